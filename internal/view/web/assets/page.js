@@ -1,20 +1,5 @@
 // Moves between views without reloading. The server and a report differ only in where the address
-// is kept (the path, or after #) and where a view comes from (a request, or a template in the file).
-const root = document.documentElement, main = document.querySelector("main"), inReport = "report" in root.dataset;
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const inspector = () => document.getElementById("inspector");
-const parse = (address) => new URL(address, "http://page");
-const home = main.firstElementChild.dataset.address;
-const here = () => parse(inReport ? location.hash.slice(1) || home : location.pathname + location.search);
-const hrefOf = (url) => (inReport ? "#" : "") + url.pathname + url.search;
-
-// keyOf is the same for all spellings of an address. The parameters named are left out.
-function keyOf(url, ...without) {
-  const query = [...url.searchParams].filter(([name]) => !without.includes(name));
-  return JSON.stringify([url.pathname.split("/").map(decodeURIComponent), query.sort()]);
-}
-const pageKey = (url) => keyOf(url, "wake", "plan", "symbol");
-
+// is kept (see address.js) and where a view comes from (a request, or a template in the file).
 const held = new Map(all("template[data-holds]").map((template) => [keyOf(parse(template.dataset.holds)), template.content.firstElementChild]));
 if (inReport) held.set(keyOf(parse(home)), main.firstElementChild.cloneNode(true));
 
@@ -69,31 +54,6 @@ function patch(view, fresh) {
   view.tag = fresh.tag;
 }
 
-// choose shows the wake or the plan that the address names, or else the day's first wake.
-async function choose(url, current) {
-  const box = inspector(), plan = url.searchParams.get("plan");
-  const wake = plan ? null : url.searchParams.get("wake") ?? document.querySelector("[data-wake]")?.dataset.wake;
-  const moved = chosen.wake !== Number(wake);
-  chosen.wake = Number(wake);
-  for (const link of all("[data-wake], [data-plan]")) {
-    const picked = link.dataset.wake === wake || link.dataset.plan === plan;
-    link.ariaCurrent = picked ? "true" : null;
-    const list = link.closest(".scroll");
-    if (picked && moved) list.scrollTop = Math.min(Math.max(list.scrollTop, link.closest("tr").offsetTop + 60 - list.clientHeight), link.closest("tr").offsetTop - 56);
-  }
-  if (moved) repaintFigures();
-  if (!box || !(plan || wake)) return;
-  const wanted = parse(`/${plan ? "plans" : "wakes"}/${url.pathname.split("/")[2]}?${new URLSearchParams(plan ? { plan } : { wake })}`);
-  const old = box.firstElementChild ?? box.appendChild(element("div"));
-  if (keyOf(parse(old.dataset.address ?? "")) === keyOf(wanted)) return box.removeAttribute("aria-busy");
-  box.ariaBusy = "true";
-  const panel = await load(wanted);
-  if (!current()) return;
-  swap(old, prepare(panel));
-  box.ariaBusy = null;
-  box.scrollTop = 0;
-}
-
 let visits = 0, timer, shownKey = pageKey(here());
 
 // show makes the page agree with its address. To refresh, it asks for the view even if it has it;
@@ -135,13 +95,6 @@ async function show(refresh) {
   if (pause) timer = setTimeout(again, Math.max(pause, 4 * (performance.now() - started)));
 }
 
-function go(url) {
-  const same = pageKey(url) === shownKey;
-  if (same && chosen.symbol && !url.searchParams.has("symbol")) url.searchParams.set("symbol", chosen.symbol);
-  history[same ? "replaceState" : "pushState"](null, "", hrefOf(url));
-  show();
-}
-
 document.addEventListener("click", (event) => {
   const { target } = event, url = here(), symbol = target.closest("[data-symbol]")?.dataset.symbol;
   const link = target.closest("a[href]") ?? target.closest(".choices tr")?.querySelector("a[href]");
@@ -177,7 +130,6 @@ document.addEventListener("input", ({ target }) => {
   history.replaceState(null, "", `${target.form.getAttribute("action")}${target.value ? `?${new URLSearchParams({ q: target.value })}` : ""}`);
   show("search");
 });
-addEventListener("popstate", () => show());
 
 // remembered reads or writes the theme. A browser may refuse storage, most of all to a file.
 function remembered(theme) {
