@@ -46,6 +46,8 @@ type setup struct {
 	// mission holds the brief, if there is one, and the mandate.
 	mission []*part
 	notes   *library
+	// tools is false under no-tools, which turns recall and views off.
+	tools bool
 	// pinCap is the same for both seats, so that either can be shown every pin.
 	pinCap  int
 	notices []string
@@ -75,7 +77,7 @@ func (a *adapter) Start(ctx context.Context, run remote.Assignment) (remote.Sess
 }
 
 func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, error) {
-	options, s := run.Options, &setup{}
+	options, s := run.Options, &setup{tools: run.Options.Config.ToolPolicy != noTools}
 	if err := s.readMission(options); err != nil {
 		return nil, err
 	}
@@ -87,7 +89,7 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 		return nil, err
 	}
 	if options.Watcher != "" {
-		manage, _ := SystemPrompt(ProfileManage)
+		manage, _ := compose(ProfileManage, s.tools)
 		if err := s.addSeat(ctx, a.connect, options.Watcher, run, manage); err != nil {
 			return nil, fmt.Errorf("the watcher: %w", err)
 		}
@@ -109,7 +111,7 @@ func (s *setup) readProfile(options remote.Options) (string, error) {
 	case options.Profile == ProfileManage && options.Watcher != "":
 		return "", errors.New("the profile manage-v1 is the watcher's, and would leave nobody to write a plan; choose another for the strategist")
 	}
-	return SystemPrompt(cmp.Or(options.Profile, DefaultProfile))
+	return compose(cmp.Or(options.Profile, DefaultProfile), s.tools)
 }
 
 func (s *setup) readMission(options remote.Options) error {
@@ -126,6 +128,9 @@ func (s *setup) readMission(options remote.Options) error {
 		mandate = "only " + undated(strings.Join(options.Mandate, ", "))
 	}
 	s.mission = append(s.mission, required("mandate", memory.KindMission, "Your mandate: you may trade "+mandate+".\n"))
+	if len(options.Notes) > 0 && !s.tools {
+		return errors.New("notes are read by recall, which no-tools turns off; leave out --notes or --tool-policy")
+	}
 	s.notes = newLibrary(options.Notes)
 	s.notices = append(s.notices, s.notes.notices...)
 	return nil

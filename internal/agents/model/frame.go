@@ -13,7 +13,7 @@ func frameHeading(id string) string { return "[" + id + "]\n" }
 
 // show renders the turn's frame, as a delta only if the conversation holds all that it builds on.
 func (t *turn) show() (err error) {
-	if t.page, err = render.FrameOrDefault(t.frame, t.renderOptions(t.role, t.talk.last)); err != nil {
+	if t.page, err = t.draw(t.frame, t.renderOptions(t.role, t.talk.last)); err != nil {
 		return err
 	}
 	var message strings.Builder
@@ -32,8 +32,15 @@ func (t *turn) show() (err error) {
 
 // redraw renders a past frame. It was rendered once already, so it cannot fail now.
 func (s *setup) redraw(frame *agent.Frame, after *render.Page) render.Page {
-	page, _ := render.FrameOrDefault(*frame, s.renderOptions(roleAt(frame), after))
+	page, _ := s.draw(*frame, s.renderOptions(roleAt(frame), after))
 	return page
+}
+
+func (s *setup) draw(frame agent.Frame, options render.Options) (render.Page, error) {
+	if !s.tools {
+		frame.View = nil
+	}
+	return render.FrameOrDefault(frame, options)
 }
 
 func (s *setup) renderOptions(role int, after *render.Page) render.Options {

@@ -29,6 +29,9 @@ func (s *session) head(frame *agent.Frame) []*part {
 		p.Truncatable = true
 		head = append(head, p)
 	}
+	if !s.tools {
+		return head
+	}
 	index, listed := s.pastIndex()
 	if index += s.notes.index; index != "" {
 		p := newPart("index", memory.KindReceiptSummary, memory.Low, user("Index of what you can recall:\n"+index))

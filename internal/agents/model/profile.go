@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -18,14 +19,24 @@ const (
 )
 
 // SystemPrompt returns a built-in profile's text, whose SHA-256 is a config's promptHash.
-func SystemPrompt(profile string) (string, error) {
-	const authoring = Contract + authoringText + memoryText
+func SystemPrompt(profile string) (string, error) { return compose(profile, true) }
+
+// compose leaves out the lessons on recall and views for a model that has no tools.
+func compose(profile string, tools bool) (string, error) {
+	remembering := memoryText + quotingText
+	if tools {
+		remembering = memoryText + recallText + quotingText
+	}
+	authoring := Contract + authoringText + remembering
 	switch profile {
 	case ProfileBaseline:
-		return Contract + memoryText, nil
+		return Contract + remembering, nil
 	case ProfileAuthoring:
 		return authoring, nil
 	case ProfileViewshop:
+		if !tools {
+			return "", errors.New("the profile viewshop-v1 teaches view requests, which no-tools turns off; choose another profile")
+		}
 		return authoring + viewshopText + paneMenu(), nil
 	case ProfileManage:
 		return authoring + manageText, nil

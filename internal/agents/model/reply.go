@@ -145,7 +145,7 @@ func (r *AuthoringReply) readViewRequest(moves Moves) error {
 
 func (r *AuthoringReply) readRecall(moves Moves) error {
 	if !moves.AllowRecall {
-		return errors.New(`no more can be recalled at this frame; reply with "actions"`)
+		return errors.New(`"recall" is not a move here, or no more can be recalled at this frame; reply with "actions"`)
 	}
 	if json.Unmarshal(r.answer[keyRecall], &r.Recall) != nil || r.Recall.ObjectID == "" || len(r.Recall.ObjectID) > agent.MaxNameBytes {
 		return errors.New(`"recall" needs one "objectId", as in ` + exampleRecall)

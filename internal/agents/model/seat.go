@@ -25,6 +25,9 @@ const (
 	conversationCached   = "conversation-cached"
 )
 
+// noTools is the tool policy under which a model can neither recall nor choose its view.
+const noTools = "no-tools"
+
 // The seats, as indexes.
 const (
 	strategist = iota
@@ -76,7 +79,7 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 	seat := &seat{
 		index: len(s.seats), client: client, system: required("system", memory.KindPolicy, system),
 		window: cmp.Or(asked.ContextWindow, model.ContextWindow, assumedWindow),
-		shops:  strings.Contains(system, keyRequestView), manages: strings.Contains(system, escalationSentinel),
+		shops:  s.tools && strings.Contains(system, keyRequestView), manages: strings.Contains(system, escalationSentinel),
 	}
 	switch known := model.ContextWindow; {
 	case known == 0 && asked.ContextWindow == 0:
@@ -97,6 +100,8 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 	}
 	if seat.shops {
 		seat.config.ToolPolicy += ",request-view"
+	} else if !s.tools {
+		seat.config.ToolPolicy = noTools
 	}
 	// A watcher that has no room can hand its frame on. The strategist has nobody to turn to.
 	action := memory.FailClosed

@@ -113,7 +113,7 @@ func (t *turn) step(ctx context.Context, ask asker) (*agent.Capture, error) {
 		return nil, err
 	}
 	reply := ParseAuthoringReply(call.Reply, Moves{
-		AllowRequestView: t.shopping(), AllowRecall: t.recalls < maxRecalls,
+		AllowRequestView: t.shopping(), AllowRecall: t.tools && t.recalls < maxRecalls,
 		AllowEscalation: t.seat.index == watcher, ManageOnly: t.seat.manages,
 	})
 	call.Context.Uses = prompt.assess(reply.visible)
