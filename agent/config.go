@@ -52,13 +52,55 @@ type Config struct {
 	Watcher       string `json:"watcher,omitzero"`
 	ContextWindow int    `json:"contextWindow,omitzero"`
 	NotesHash     string `json:"notesHash,omitzero"`
+
+	// Custody is stated by the harness alone. An agent that sets it is refused.
+	Custody Custody `json:"custody,omitzero"`
 }
+
+// Custody says how the harness kept an agent from the tape. It is empty if nothing did.
+type Custody string
+
+// The kinds of custody.
+const (
+	// CustodyProvider is of a model that the harness called at its provider's own address.
+	CustodyProvider Custody = "provider"
+	// CustodySandbox is of a program in the sandbox, and CustodyOnlineSandbox of one that was allowed the network there.
+	CustodySandbox       Custody = "sandbox"
+	CustodyOnlineSandbox Custody = "sandbox+network"
+)
 
 // The models of the agents that the engine itself supplies. Only they need no envelope.
 const (
 	ModelFixedPlan = "fixed-plan"
 	ModelBaseline  = "baseline"
 )
+
+// The adapters through which the harness reaches an agent. It alone states which one a run had.
+const (
+	AdapterModel = "model-harness"
+	AdapterExec  = "exec"
+	AdapterHTTP  = "http"
+	AdapterFile  = "file-handshake"
+	AdapterMCP   = "mcp"
+	AdapterGo    = "go"
+)
+
+// Kind says in words what the agent is, such as "a program".
+func (c Config) Kind() string {
+	switch {
+	case c.Mechanical() && c.Model == ModelBaseline:
+		return "a baseline"
+	case c.Mechanical():
+		return "a fixed plan"
+	case c.Adapter == AdapterModel:
+		return "a model"
+	case c.Adapter == AdapterHTTP:
+		return "an HTTP endpoint"
+	case c.Adapter == AdapterMCP:
+		return "an MCP client"
+	}
+	return "a program"
+}
 
 // Backtest returns the config of a fixed plan.
 func Backtest() Config {

@@ -58,7 +58,7 @@ func jsonName(field reflect.StructField) string {
 
 // Validate refuses a config that is incomplete, or that claims something which would have no effect.
 func (c Config) Validate() error {
-	for _, check := range []func() error{c.checkText, c.checkVocabularies, c.checkNumbers, c.checkClock, c.checkCacheTTL} {
+	for _, check := range []func() error{c.checkText, c.checkVocabularies, c.checkCutoff, c.checkNumbers, c.checkClock, c.checkCacheTTL} {
 		if err := check(); err != nil {
 			return fmt.Errorf("agent config: %w", err)
 		}
@@ -91,6 +91,7 @@ func (c Config) checkVocabularies() error {
 		{"cachePolicy", c.CachePolicy, "stateless-redraw, conversation, conversation-cached"},
 		{"cacheTtl", c.CacheTTL, "5m, 1h"},
 		{"seatViews", c.SeatViews, "founder, phase-default"},
+		{"custody", string(c.Custody), "provider, sandbox, sandbox+network"},
 	} {
 		if field.value != "" && !slices.Contains(strings.Split(field.words, ", "), field.value) {
 			return fmt.Errorf("%s is %q; use one of %s", field.name, field.value, field.words)

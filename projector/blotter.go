@@ -46,6 +46,10 @@ type Summary struct {
 	Status Status    `json:"status"`
 	// Reasons say why the run is not certified, and what to do about it.
 	Reasons []string `json:"reasons"`
+	// Trust says where the turns came from. Only a blotter that release 1.0.0 stored has none.
+	Trust Trust `json:"trust,omitzero"`
+	// ReadsSideData is set if a turn acts on a signal or on news, which makes the run self-declared.
+	ReadsSideData bool `json:"reads_side_data,omitzero"`
 	// Notes say what a reader should know, though the result stands.
 	Notes []string `json:"notes,omitempty"`
 

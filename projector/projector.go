@@ -43,6 +43,7 @@ type Projector struct {
 
 	activity  activity
 	corporate corporate
+	origin    origin
 }
 
 // Project returns the blotter of a bus given as JSON Lines.
@@ -117,6 +118,8 @@ func (p *Projector) apply(event *bus.Event) error {
 		return p.settle(event)
 	case event.Order != nil && event.Order.Status == bus.Filled:
 		return p.fill(event)
+	case event.Turn != nil:
+		p.origin.note(p.meta, event.Turn)
 	}
 	return p.activity.apply(event, p.date)
 }
@@ -289,6 +292,7 @@ func (p *Projector) Summary() (*Summary, error) {
 		p.corporate.describe(summary)
 	}
 	summary.Status, summary.Reasons = p.status()
+	summary.Trust, summary.ReadsSideData = p.origin.trust(meta), p.origin.readsSideData
 	return summary, p.identify(summary)
 }
 

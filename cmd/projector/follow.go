@@ -64,8 +64,8 @@ func (c *followCommand) Run(ctx context.Context, env *cli.Env) error {
 // announce only tells of work that is done, so a reader that has gone is no reason to stop.
 func announce(env *cli.Env, name string, summary *projector.Summary) {
 	if !env.JSON {
-		fmt.Fprintf(env.Stdout, "%s: %s, %s, net %s\n", terminal.Safe(name), summary.Status,
-			spell.Plural(summary.Counts.Fills, "fill"), spell.Gain(summary.PnL.Net))
+		fmt.Fprintf(env.Stdout, "%s: %s, %s, net %s, %s\n", terminal.Safe(name), summary.Status,
+			spell.Plural(summary.Counts.Fills, "fill"), spell.Gain(summary.PnL.Net), summary.Trust)
 		return
 	}
 	_ = env.PrintJSON(struct {

@@ -116,13 +116,22 @@ func checkResult(s *subject, summary *projector.Summary, report *Report) error {
 	if len(s.result) == 0 {
 		return nil
 	}
-	digest := projection.NewDigest(summary)
-	if kept := new(projection.Digest); s.gap == evidenceRemoved && json.Unmarshal(s.result, kept) == nil {
+	digest, kept := projection.NewDigest(summary), new(projection.Digest)
+	readable := json.Unmarshal(s.result, kept) == nil
+	if predatesTrust(summary, kept.Trust) {
+		digest.Trust = ""
+	}
+	if s.gap == evidenceRemoved && readable {
 		digest.Spend = kept.Spend
 	} else if report.Spend != nil && report.Spend.Calls > 0 {
 		digest.Spend = report.Spend
 	}
 	return compare("the result in the list of runs", s.result, digest)
+}
+
+// predatesTrust reports whether a kept result is one that release 1.0.0 wrote, and so rightly names no level.
+func predatesTrust(summary *projector.Summary, kept projector.Trust) bool {
+	return kept == "" && summary.Engine == run.FirstEngine
 }
 
 // Each audits count runs, several at once, and returns the reports in order. It calls done after each.

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/projector"
@@ -73,6 +76,14 @@ func checkBlotter(stored []byte, read *checkedBus, report *Report) error {
 	if blotter == nil {
 		if blotter, err = read.fold.PackedBlotter(); err != nil {
 			return err
+		}
+	}
+	if blotter.Engine == run.FirstEngine {
+		var kept struct {
+			Trust projector.Trust `json:"trust"`
+		}
+		if json.Unmarshal(stored, &kept) == nil && predatesTrust(&blotter.Summary, kept.Trust) {
+			blotter.Trust = ""
 		}
 	}
 	// Only a blotter that differs is worth holding a second time, to say where.

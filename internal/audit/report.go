@@ -40,6 +40,7 @@ type Report struct {
 	// The result is given only if nothing was wrong.
 	RunID   canon.Hash         `json:"run_id,omitzero"`
 	Status  projector.Status   `json:"status,omitzero"`
+	Trust   projector.Trust    `json:"trust,omitzero"`
 	PnL     *projector.PnL     `json:"pnl,omitzero"`
 	Summary *projector.Summary `json:"-"`
 	// Spend sums the evidence. It is nil if there is none.
@@ -54,6 +55,7 @@ func (r *Report) skip(what string) { r.Verdict, r.Unchecked = Partial, append(r.
 
 func (r *Report) vouch(summary *projector.Summary) {
 	r.RunID, r.Status, r.PnL, r.Summary = summary.RunID, summary.Status, &summary.PnL, summary
+	r.Trust = summary.Trust
 }
 
 func (r *Report) fail(err error) {

@@ -3,11 +3,8 @@ package grid
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
@@ -15,6 +12,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/store"
+	"github.com/windhover-sim/windhover/internal/store/projection"
 )
 
 // Board ranks a grid or, if the name is empty, every run in the store.
@@ -53,12 +51,9 @@ func entryOf(run *store.Run) (board.Result, error) {
 	for _, ref := range run.Tapes {
 		entry.Tapes = append(entry.Tapes, ref.Name)
 	}
-	if len(run.Result) > 0 {
-		if err := json.Unmarshal(run.Result, &entry.Digest); err != nil {
-			return entry, fmt.Errorf("run %s: %w: its result does not parse: %w", run.Name, store.ErrDamaged, err)
-		}
-	}
-	return entry, nil
+	var err error
+	entry.Digest, err = projection.KeptDigest(run)
+	return entry, err
 }
 
 // Input gathers what the grid's board is made from, given the store's runs.

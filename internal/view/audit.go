@@ -28,7 +28,7 @@ func auditHeadline(r *audit.Report) string {
 	if r.Verdict == audit.Partial {
 		words += " IN PART"
 	}
-	facts := append([]string{"net " + spell.Gain(r.PnL.Net), string(r.Status)}, Caveats(r.Summary)...)
+	facts := append([]string{"net " + spell.Gain(r.PnL.Net), string(r.Status), string(r.Trust)}, Caveats(r.Summary)...)
 	if r.Status != projector.Incomplete {
 		facts = append(facts, "run id "+r.RunID.Short())
 	}

@@ -105,7 +105,7 @@ func Caveats(summary *projector.Summary) []string {
 
 func (v *blotterPage) headline() {
 	v.linef("%s: net %s (%s), %s", cmp.Or(v.Run, "run"), spell.Gain(v.PnL.Net), R(v.PnL.R),
-		strings.Join(append([]string{string(v.Status)}, Caveats(&v.Summary)...), ", "))
+		strings.Join(append([]string{string(v.Status), string(v.Trust)}, Caveats(&v.Summary)...), ", "))
 	for _, reason := range v.Reasons {
 		v.linef("  ! %s", reason)
 	}
@@ -240,6 +240,7 @@ func Terms(blotter *projector.Blotter) []Fact {
 	v, judge := &blotterPage{Blotter: blotter}, blotter.Judge
 	var list facts
 	list.add("Agent", v.agent())
+	list.add("Trust", trustTerms(&v.Summary))
 	var events int64
 	for _, tape := range v.Tapes {
 		events += tape.Events

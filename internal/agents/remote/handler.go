@@ -62,7 +62,11 @@ func FromHandler(newHandler func() agent.Handler) Adapter { return handlerAdapte
 type handlerAdapter func() agent.Handler
 
 func (newHandler handlerAdapter) Describe(_ context.Context, options Options) (Description, error) {
-	return Description{Config: options.Config.Over(newHandler().Config())}, options.RefuseModelOptions()
+	config := options.Config.Over(newHandler().Config())
+	if config.Custody != "" {
+		return Description{}, errors.New("an agent's custody is for the harness to state; leave it out of the config")
+	}
+	return Description{Config: config}, options.RefuseModelOptions()
 }
 
 func (newHandler handlerAdapter) Start(ctx context.Context, run Assignment) (Session, error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/windhover-sim/windhover/bus"
@@ -54,8 +53,9 @@ func Describe(ctx context.Context, s *store.Store, run *store.Run) (Entry, error
 	for _, ref := range run.Tapes {
 		entry.Tapes = append(entry.Tapes, ref.Name)
 	}
-	if len(run.Result) > 0 {
-		return entry, inRun(run, json.Unmarshal(run.Result, &entry.Digest))
+	var err error
+	if entry.Digest, err = KeptDigest(run); entry.Digest != nil || err != nil {
+		return entry, err
 	}
 	blotter, err := Blotter(ctx, s, run)
 	switch {

@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -36,10 +38,12 @@ func inRun(run *store.Run, err error) error {
 // Digest is the little of a blotter that lists and boards show. It is a run's store.Run.Result, and so
 // outlives the bus in a tombstone.
 type Digest struct {
-	Status   projector.Status `json:"status"`
-	Label    string           `json:"label"`
-	ConfigID canon.Hash       `json:"config_id"`
-	CellKey  canon.Hash       `json:"cell_key,omitzero"`
+	Status projector.Status `json:"status"`
+	// Trust is absent from what release 1.0.0 stored. KeptDigest supplies it.
+	Trust    projector.Trust `json:"trust,omitzero"`
+	Label    string          `json:"label"`
+	ConfigID canon.Hash      `json:"config_id"`
+	CellKey  canon.Hash      `json:"cell_key,omitzero"`
 	// Date is that of the first of the settled Days.
 	Date      string            `json:"date,omitzero"`
 	Days      int               `json:"days"`
@@ -56,7 +60,7 @@ type Digest struct {
 // NewDigest abridges a summary.
 func NewDigest(summary *projector.Summary) *Digest {
 	digest := &Digest{
-		Status: summary.Status, Label: summary.Config.Label, ConfigID: summary.ConfigID, CellKey: summary.CellKey,
+		Status: summary.Status, Trust: summary.Trust, Label: summary.Config.Label, ConfigID: summary.ConfigID, CellKey: summary.CellKey,
 		Days: len(summary.Days), Fills: summary.Counts.Fills, PnL: summary.PnL,
 		Channel: summary.Channel, Synthetic: summary.Synthetic, Masked: summary.Masked, Score: newScore(summary),
 	}
@@ -64,6 +68,26 @@ func NewDigest(summary *projector.Summary) *Digest {
 		digest.Date = summary.Days[0].Date
 	}
 	return digest
+}
+
+// KeptDigest returns a run's Result, or nil if it has none.
+func KeptDigest(run *store.Run) (*Digest, error) {
+	if len(run.Result) == 0 {
+		return nil, nil
+	}
+	digest := new(Digest)
+	if err := json.Unmarshal(run.Result, digest); err != nil {
+		return nil, fmt.Errorf("run %s: %w: its result does not parse: %w", run.Name, store.ErrDamaged, err)
+	}
+	if digest.Trust == "" {
+		// Release 1.0.0 had no side data, so the META that it kept beside the result decides.
+		var spec struct {
+			Meta bus.Meta `json:"meta"`
+		}
+		_ = json.Unmarshal(run.Spec, &spec) // without a META the run is self-declared
+		digest.Trust = projector.BestTrust(&spec.Meta)
+	}
+	return digest, nil
 }
 
 // DigestOf returns the Result with which to settle a run.

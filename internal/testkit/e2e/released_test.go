@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/grid/board"
+	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
 	"github.com/windhover-sim/windhover/projector"
 )
@@ -38,7 +40,9 @@ func withReleasedStore(t *testing.T) *e2e.Workspace {
 	return w
 }
 
-// wantReleasedOutput requires the commands to print the bytes that release 1.0.0 did.
+var trustMember = regexp.MustCompile(`,"trust":"[a-z-]+"`)
+
+// wantReleasedOutput requires the commands to print the bytes that release 1.0.0 did, and besides those only the trust.
 func wantReleasedOutput(t *testing.T, w *e2e.Workspace, store string) {
 	t.Helper()
 	for file, command := range map[string]string{
@@ -49,7 +53,8 @@ func wantReleasedOutput(t *testing.T, w *e2e.Workspace, store string) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := w.Run(append(strings.Fields(command), "--json", "--store", store)...); got != string(want) {
+		got := w.Run(append(strings.Fields(command), "--json", "--store", store)...)
+		if got = trustMember.ReplaceAllString(got, ""); got != string(want) {
 			t.Errorf("%s on the store %s:\n%s\nwant\n%s", command, store, got, want)
 		}
 	}
@@ -180,4 +185,21 @@ func TestWhatTheFirstReleaseLeftUnfinishedIsKept(t *testing.T) {
 		t.Errorf("the store has changed from\n%s\nto\n%s", before, after)
 	}
 	w.Run("projector", "audit", "stopped")
+}
+
+func TestTheFirstReleasesRunsHaveTheTrustThatTheyProve(t *testing.T) {
+	w := withReleasedStore(t)
+	listed := map[string]projector.Trust{}
+	for _, entry := range e2e.JSON[struct {
+		Runs []projection.Entry `json:"runs"`
+	}](w, "projector", "ls").Runs {
+		listed[entry.Name] = entry.Trust
+	}
+	for name, want := range map[string]projector.Trust{"plan": projector.Derived, "agent": projector.SelfDeclared} {
+		if got := e2e.JSON[projector.Blotter](w, "projector", "blotter", name).Trust; got != want || listed[name] != want {
+			t.Errorf("%s has the trust %q, and is listed with %q; want %q", name, got, listed[name], want)
+		}
+	}
+	w.Run("projector", "follow", "--rebuild", "--once")
+	wantWords(t, w.Run("projector", "audit", "plan", "agent"), "the stored blotter", "derived", "self-declared")
 }

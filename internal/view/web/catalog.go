@@ -62,7 +62,7 @@ func (c *catalog) put(ctx context.Context, record *store.Run) {
 			words = append(words, "incomplete")
 		} else if described, err := projection.Describe(ctx, c.store, record); err == nil {
 			line := view.RunLineOf(described)
-			words = append(words, line.Label, line.Status, line.Note, described.Date, described.RunID.String())
+			words = append(words, line.Label, line.Status, line.Trust, line.Note, described.Date, described.RunID.String())
 		}
 		return strings.ToLower(strings.Join(words, "\n"))
 	})}
