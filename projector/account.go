@@ -111,6 +111,7 @@ func (p *Projector) post(event *bus.Event) error {
 	trip := book.legs[planKey{posting.Plan, posting.Instrument}].trip
 	book.fees, trip.fees = book.sums.add(book.fees, posting.Amount), book.sums.add(trip.fees, posting.Amount)
 	book.borrowing = book.sums.add(book.borrowing, posting.Amount)
+	book.changed(trip, Carried, event.TS, nil)
 	if err := book.overflow(); err != nil {
 		return event.Faultf("cannot be counted: %v", err)
 	}

@@ -238,6 +238,7 @@ func (b *book) adjust(adjustment Adjustment) error {
 	if leg.trip.held == 0 {
 		b.close(leg.trip, adjustment.TS, EndedBySplit)
 	}
+	b.changed(leg.trip, Carried, adjustment.TS, nil)
 	return b.overflow()
 }
 

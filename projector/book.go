@@ -23,6 +23,8 @@ type book struct {
 	// legs indexes the legs of the open trips by instrument.
 	legs         map[planKey]*openLeg
 	wins, losses int
+	// watch, if set, hears of each change to a round trip.
+	watch func(TripChange)
 }
 
 // planKey names a plan's dealings in one root or one instrument.
@@ -103,6 +105,7 @@ func (b *book) fill(fill *Fill) error {
 	if leg.trip.held == 0 {
 		b.close(leg.trip, fill.TS, cmp.Or(fill.Code, string(fill.Role)))
 	}
+	b.changed(leg.trip, Traded, fill.TS, fill)
 	return b.overflow()
 }
 
@@ -186,6 +189,7 @@ func (b *book) mark(marks []bus.Mark, ts fixed.Time) error {
 		if trip.held == 0 {
 			b.close(trip, ts, EndedByExpiry)
 		}
+		b.changed(trip, Marked, ts, nil)
 	}
 	return b.overflow()
 }

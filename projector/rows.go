@@ -117,6 +117,21 @@ func (b *Blotter) FillRows() Rows[Fill] {
 	return RowsOf(b.Fills)
 }
 
+// FillsByDay yields each fill with the place of its day in Days, which is len(Days) for a day that has not settled.
+func (b *Blotter) FillsByDay() iter.Seq2[int, Fill] {
+	return func(yield func(int, Fill) bool) {
+		day, today := 0, 0
+		for fill := range b.FillRows().All() {
+			for day < len(b.Days) && today == b.Days[day].Fills {
+				day, today = day+1, 0
+			}
+			if today++; !yield(day, fill) {
+				return
+			}
+		}
+	}
+}
+
 // RoundTripRows gives the round trips, whether the blotter is packed or not.
 func (b *Blotter) RoundTripRows() Rows[RoundTrip] {
 	if b.packed != nil {

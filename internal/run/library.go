@@ -42,6 +42,9 @@ func newLibrary(s *store.Store, own []*store.Tape) *library {
 	return &library{store: s, own: own}
 }
 
+// LibraryOf returns what is on file for a run on these tapes. One goroutine uses it.
+func LibraryOf(s *store.Store, tapes []*store.Tape) loop.Library { return newLibrary(s, tapes) }
+
 // SeriesOf returns the name that a tape shares with its other days: spy for spy-20240603, and for a
 // streamed spy-live or spy. It also reports whether the tape's own name ends in its date.
 func SeriesOf(t *store.Tape) (series string, dated bool) {

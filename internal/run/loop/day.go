@@ -115,14 +115,7 @@ func (d Day) Begin() *market.Day {
 func (d Day) Read(ctx context.Context, day *market.Day, window func() error) error {
 	feed := ReadAhead(ctx, d)
 	defer feed.Close()
-	for {
-		if sealed, err := feed.extend(ctx, day); sealed || err != nil {
-			return err
-		}
-		if err := window(); err != nil {
-			return err
-		}
-	}
+	return feed.ReadDay(ctx, day, window)
 }
 
 // listingTime is how long an instrument is given to have its first event: a bar of five minutes.

@@ -100,6 +100,18 @@ func (f *Feed) take(ctx context.Context) (*tape.Block, error) {
 // ready reports whether a piece is waiting.
 func (f *Feed) ready() bool { return len(f.pieces) > 0 }
 
+// ReadDay takes a market through the feed's next day, and calls window after each step of that.
+func (f *Feed) ReadDay(ctx context.Context, day *market.Day, window func() error) error {
+	for {
+		if sealed, err := f.extend(ctx, day); sealed || err != nil {
+			return err
+		}
+		if err := window(); err != nil {
+			return err
+		}
+	}
+}
+
 // extend gives the day its next piece, and reports whether that was the seal.
 func (f *Feed) extend(ctx context.Context, day *market.Day) (sealed bool, err error) {
 	next, reading := decoded{}, true

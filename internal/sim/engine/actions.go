@@ -153,7 +153,7 @@ func (e *Engine) crossNight(book *market.Book) {
 		}
 		for _, action := range crossing.Actions {
 			if action.Dividend > 0 && !book.Adjusted() && h.Qty != 0 {
-				inPrices, unsure := splitsInPrices(file, action, crossing, closed.Price)
+				inPrices, unsure := crossing.SplitsInPrices(file, action, closed.Price)
 				e.payDividend(p, h, action, inPrices, unsure)
 			}
 			if !action.Split.None() && h.Qty != 0 {
@@ -178,36 +178,6 @@ func undeclaredSplit(symbol string, closed, opened market.Dated, crossing market
 		"store its splits with `ingest actions FILE`, and the run can go on. The file may be just these two lines:\n"+
 		"  date,symbol,split,dividend\n  %[3]s,%[1]s,N,\nN is the number of new shares for one old (the prices suggest %.3[6]g), or 1 if the move was real",
 		symbol, opened.Price, opened.Date, closed.Price, cause, float64(closed.Price)/float64(opened.Price))
-}
-
-// splitsInPrices returns the splits, from a dividend's date on, for which the prices had been
-// adjusted, so that the shares which are held are smaller than those on which it was declared.
-func splitsInPrices(file *bus.ActionFile, dividend bus.CorporateAction, crossing market.Crossing, closed fixed.Price) (inPrices bus.Split, unsure bool) {
-	// Prices are adjusted for the splits up to the day on which they were fetched.
-	var all, likeliest bus.Split
-	shown := float64(dividend.Reference) / float64(closed)
-	for _, later := range file.Actions {
-		if later.Date < dividend.Date || later.Split.None() {
-			continue
-		}
-		if all = all.Then(later.Split); market.FactorFromOne(shown/all.Float()) < market.FactorFromOne(shown/likeliest.Float()) {
-			likeliest = all
-		}
-		if slices.Contains(crossing.Actions, later) {
-			if later.Prices = bus.RawPrices; crossing.Split.None() {
-				later.Prices = bus.AdjustedPrices
-			}
-		}
-		if later.Prices == bus.RawPrices {
-			break
-		} else if unsure = later.Prices == ""; !unsure {
-			inPrices = all
-		}
-	}
-	if unsure && dividend.Reference > 0 {
-		return likeliest, false
-	}
-	return inPrices, unsure
 }
 
 func (e *Engine) payDividend(p *plan, h *holding, action bus.CorporateAction, inPrices bus.Split, unsure bool) {

@@ -1,6 +1,8 @@
 package market
 
 import (
+	"slices"
+
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
@@ -50,6 +52,36 @@ func Cross(file *bus.ActionFile, closed, opened Dated) Crossing {
 	}
 	c.Unexplained = !declared && (gap >= widestGapUp || gap+float64(dividends)/float64(closed.Price) <= widestGapDown)
 	return c
+}
+
+// SplitsInPrices returns the splits, from a dividend's date on, for which the prices had been
+// adjusted, so that the shares which are held are smaller than those on which it was declared.
+func (c Crossing) SplitsInPrices(file *bus.ActionFile, dividend bus.CorporateAction, closed fixed.Price) (inPrices bus.Split, unsure bool) {
+	// Prices are adjusted for the splits up to the day on which they were fetched.
+	var all, likeliest bus.Split
+	shown := float64(dividend.Reference) / float64(closed)
+	for _, later := range file.Actions {
+		if later.Date < dividend.Date || later.Split.None() {
+			continue
+		}
+		if all = all.Then(later.Split); FactorFromOne(shown/all.Float()) < FactorFromOne(shown/likeliest.Float()) {
+			likeliest = all
+		}
+		if slices.Contains(c.Actions, later) {
+			if later.Prices = bus.RawPrices; c.Split.None() {
+				later.Prices = bus.AdjustedPrices
+			}
+		}
+		if later.Prices == bus.RawPrices {
+			break
+		} else if unsure = later.Prices == ""; !unsure {
+			inPrices = all
+		}
+	}
+	if unsure && dividend.Reference > 0 {
+		return likeliest, false
+	}
+	return inPrices, unsure
 }
 
 // FactorFromOne says how far a positive ratio is from one, alike for a half and for two.

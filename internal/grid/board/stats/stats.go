@@ -50,6 +50,20 @@ func (s Sample) SE() float64 { return s.SD / math.Sqrt(float64(s.N)) }
 // Sharpe is the mean in standard deviations. It needs a positive SD.
 func (s Sample) Sharpe() float64 { return s.Mean / s.SD }
 
+// sharpeVariance is the variance of the Sharpe ratio for each value, allowing for skew and fat tails.
+func (s Sample) sharpeVariance() float64 {
+	sharpe := s.Sharpe()
+	return 1 - s.Skew*sharpe + (s.Kurtosis-1)/4*sharpe*sharpe
+}
+
+// SharpeInterval is Interval in standard deviations, widened for skew and fat tails and never
+// narrowed by them. It needs a positive SD.
+func (s Sample) SharpeInterval() (low, high float64) {
+	_, highestMean := s.Interval()
+	half := float64((highestMean - s.Mean) / s.SD * math.Sqrt(max(1, s.sharpeVariance())))
+	return s.Sharpe() - half, s.Sharpe() + half
+}
+
 // Interval returns Student's 95% interval of the mean. It needs two values.
 func (s Sample) Interval() (low, high float64) {
 	freedom := float64(s.N - 1)
@@ -96,10 +110,9 @@ func LuckySharpe(trials int, variance float64) float64 {
 // DeflatedSharpe is that paper's confidence, from 0 to 1, that a sample's true Sharpe ratio is
 // above the lucky one. It needs a positive SD.
 func DeflatedSharpe(s Sample, lucky float64) float64 {
-	sharpe := s.Sharpe()
 	// A sample of only two distinct values can bring this to zero.
-	variance := max(1-s.Skew*sharpe+(s.Kurtosis-1)/4*sharpe*sharpe, 1e-12)
-	return math.Erfc(-(sharpe-lucky)*math.Sqrt(float64(s.N-1)/variance)/math.Sqrt2) / 2
+	variance := max(s.sharpeVariance(), 1e-12)
+	return math.Erfc(-(s.Sharpe()-lucky)*math.Sqrt(float64(s.N-1)/variance)/math.Sqrt2) / 2
 }
 
 // Drawdown is the deepest fall of the running sum from an earlier peak, or from zero.
