@@ -18,6 +18,7 @@ type Sheet struct {
 	// RunID is absent until the run has settled.
 	RunID  canon.Hash       `json:"run_id,omitzero"`
 	Status projector.Status `json:"status"`
+	Trust  projector.Trust  `json:"trust"`
 	// Notes say what a reader should know before trusting a figure.
 	Notes []string `json:"notes"`
 
@@ -143,7 +144,7 @@ type Market struct {
 func New(blotter *projector.Blotter, market Market) *Sheet {
 	curve := equityOf(&blotter.Summary)
 	sheet := &Sheet{
-		Format: Format, RunID: blotter.RunID, Status: blotter.Status,
+		Format: Format, RunID: blotter.RunID, Status: blotter.Status, Trust: blotter.Trust,
 		Capital: dollars(blotter.Judge.StartingEquity()), SessionsAYear: curve.sessionsAYear,
 		Performance: curve.performance(), IntradayDrawdown: dollars(blotter.Drawdown.Amount),
 		Excursions: market.Excursions, Months: monthsOf(&blotter.Summary), Days: Days(&blotter.Summary),

@@ -8,13 +8,14 @@ import (
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/internal/view"
+	"github.com/windhover-sim/windhover/internal/view/sheets"
 )
 
 type blotterCommand struct {
-	Name  string     `arg:"" name:"run" help:"A run's name, or the start of its id."`
-	All   bool       `help:"Show every row of each list."`
-	CSV   bool       `name:"csv" help:"Print the fills as CSV."`
-	Sheet *view.List `enum:"fills,round-trips,days,positions,wakes" placeholder:"LIST" help:"Print this list as CSV: ${enum}."`
+	Name  string        `arg:"" name:"run" help:"A run's name, or the start of its id."`
+	All   bool          `help:"Show every row of each list."`
+	CSV   bool          `name:"csv" help:"Print the fills as CSV."`
+	Sheet *sheets.Sheet `enum:"fills,round-trips,days,positions,wakes" placeholder:"LIST" help:"Print this list as CSV: ${enum}."`
 }
 
 func (*blotterCommand) Help() string {
@@ -35,7 +36,7 @@ func (c *blotterCommand) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	if csv {
-		return view.WriteBlotterCSV(env.Stdout, blotter, *cmp.Or(c.Sheet, new(view.ListFills)))
+		return sheets.WriteBlotter(env.Stdout, blotter, *cmp.Or(c.Sheet, new(sheets.Fills)))
 	}
 	return view.ShowBlotter(env.Console, blotter, view.BlotterOptions{Run: runs[0].Name, All: c.All})
 }

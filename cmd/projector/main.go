@@ -13,6 +13,7 @@ type commands struct {
 	Ls      lsCommand      `cmd:"" help:"List the runs."`
 	Blotter blotterCommand `cmd:"" help:"Rebuild a run's blotter from its bus."`
 	Stats   statsCommand   `cmd:"" help:"Show a run's tearsheet: returns, risk, trades and a benchmark."`
+	Table   tableCommand   `cmd:"" help:"Write a list of runs or a grid as CSV or Parquet."`
 	Board   boardCommand   `cmd:"" help:"Rank a grid, or all runs, with error bars."`
 	Log     logCommand     `cmd:"" help:"Print a run's bus as JSON Lines."`
 	Wakes   wakesCommand   `cmd:"" help:"Show what a run's agent saw and said."`

@@ -12,6 +12,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/testkit/bustest"
 	"github.com/windhover-sim/windhover/internal/view"
+	"github.com/windhover-sim/windhover/internal/view/sheets"
 	"github.com/windhover-sim/windhover/projector"
 )
 
@@ -66,15 +67,15 @@ func TestTerminalBlotter(t *testing.T) {
 }
 
 func TestCSVHoldsNoFormulaAndKeepsNumbers(t *testing.T) {
-	for sheet, want := range map[view.List]string{
-		view.ListFills:      "2024-03-08T14:35:00Z,2024-03-08 09:35:00.000,dip,IBM,buy,100,182.5,1,0.5,entry,,took,o1\n",
-		view.ListRoundTrips: ",IBM,1000,182,180,-2000,5,-2005,\n",
-		view.ListDays:       "2024-03-11,1,-2000,5,-2005,-0.02005\n",
-		view.ListPositions:  ",IBM,1000,1,180,180000,bid,true\n",
-		view.ListWakes:      `open,open,turn,flatten,'=cmd|' /C calc'!A0;'@SUM(1)\x1b[2J`,
+	for sheet, want := range map[sheets.Sheet]string{
+		sheets.Fills:      "2024-03-08T14:35:00Z,2024-03-08 09:35:00.000,dip,IBM,buy,100,182.5,1,0.5,entry,,took,o1\n",
+		sheets.RoundTrips: ",IBM,1000,182,180,-2000,5,-2005,\n",
+		sheets.Days:       "2024-03-11,1,-2000,5,-2005,-0.02005\n",
+		sheets.Positions:  ",IBM,1000,1,180,180000,bid,true\n",
+		sheets.Wakes:      `open,open,turn,flatten,'=cmd|' /C calc'!A0;'@SUM(1)\x1b[2J`,
 	} {
 		var out strings.Builder
-		if err := view.WriteBlotterCSV(&out, busyRun(t), sheet); err != nil || !strings.Contains(out.String(), want) {
+		if err := sheets.WriteBlotter(&out, busyRun(t), sheet); err != nil || !strings.Contains(out.String(), want) {
 			t.Errorf("%s: %q is not in\n%s(%v)", sheet, want, &out, err)
 		}
 		if _, err := csv.NewReader(strings.NewReader(out.String())).ReadAll(); err != nil {

@@ -100,13 +100,13 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 		unpriced_calls ev_per_ktoken training_cutoff days_before_cutoff corpus_tier winner division`)
 	measures := len(headings)
 	for _, axis := range b.Axes {
-		headings = append(headings, textCell(axis.Key))
+		headings = append(headings, TextCell(axis.Key))
 	}
 	records := [][]string{headings}
 	add := func(entrant board.Entrant, counts board.Counts, cells ...string) {
 		record := make([]string, len(headings))
 		copy(record, append([]string{
-			textCell(entrant.Label), fmt.Sprint(entrant.Baseline),
+			TextCell(entrant.Label), fmt.Sprint(entrant.Baseline),
 			fmt.Sprint(counts.Pending), fmt.Sprint(counts.Failed), fmt.Sprint(counts.Provisional), fmt.Sprint(counts.Removed),
 		}, cells...))
 		for _, setting := range entrant.Settings {
@@ -126,8 +126,8 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 				when(paired, number(pair.Diff)), behindLow, behindHigh, when(paired, number(pair.P)), when(paired, number(pair.PHolm)), ifKnown(pair.DaysNeeded, number),
 				number(row.DrawdownR), number(row.InvalidRate), fmt.Sprint(row.Calls), fmt.Sprint(row.Tokens), number(row.CostUSD),
 				fmt.Sprint(row.Uncounted), fmt.Sprint(row.Unpriced), ifKnown(row.EVPerKToken, number),
-				textCell(row.TrainingCutoff), fmt.Sprint(row.SeenDays), textCell(row.CorpusTier),
-				fmt.Sprint(row.Label == division.Winner), textCell(division.Title))
+				TextCell(row.TrainingCutoff), fmt.Sprint(row.SeenDays), TextCell(row.CorpusTier),
+				fmt.Sprint(row.Label == division.Winner), TextCell(division.Title))
 		}
 	}
 	for _, entrant := range b.Unranked {
@@ -141,5 +141,5 @@ func valueCell(text string) string {
 	if _, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64); err == nil {
 		return text
 	}
-	return textCell(text)
+	return TextCell(text)
 }

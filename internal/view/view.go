@@ -55,7 +55,7 @@ func indentedTable(headings ...string) *terminal.Table {
 // Spreadsheets in much of Europe split a line at semicolons, so a cell can start after one too.
 var formulaStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`) })
 
-// textCell keeps a spreadsheet from reading text as a formula, by the usual apostrophe.
-func textCell(text string) string {
+// TextCell keeps a spreadsheet from reading text as a formula, by the usual apostrophe.
+func TextCell(text string) string {
 	return formulaStart().ReplaceAllString(terminal.Safe(text), "$1'$2")
 }
