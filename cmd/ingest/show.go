@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/cli"
@@ -192,16 +191,9 @@ func volume(i *ingest.InstrumentReport) string {
 }
 
 func quality(instruments []*ingest.InstrumentReport) *terminal.Table {
-	span := func(ms int64) string {
-		length := time.Duration(ms) * time.Millisecond
-		if length >= 10*time.Second {
-			length = length.Round(time.Second)
-		}
-		return length.String()
-	}
 	table := terminal.NewTable("SYMBOL", ">GAPS", ">LONGEST GAP", ">LOCKED", ">CROSSED", ">STALE", ">VOLUME-ONLY TRADES")
 	for _, i := range instruments {
-		table.Row(i.Symbol, spell.Count(i.Gaps), span(i.LongestGapMs), span(i.LockedMs), span(i.CrossedMs), span(i.StaleMs), spell.Count(i.VolumeOnly))
+		table.Row(i.Symbol, spell.Count(i.Gaps), spell.Millis(i.LongestGapMs), spell.Millis(i.LockedMs), spell.Millis(i.CrossedMs), spell.Millis(i.StaleMs), spell.Count(i.VolumeOnly))
 	}
 	return table
 }

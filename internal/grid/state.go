@@ -2,10 +2,9 @@ package grid
 
 import (
 	"context"
-	"strings"
 
 	"github.com/windhover-sim/windhover/canon"
-	"github.com/windhover-sim/windhover/internal/agents/scrub"
+	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/run/settings"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/streams"
@@ -77,11 +76,9 @@ func problemsOf(ctx context.Context, s *store.Store, grid string) (map[string]st
 	return problems, err
 }
 
-func recordFailure(ctx context.Context, s *store.Store, grid, run string, cause error) error {
-	const longest = 2000
-	problem := scrub.Text(cause.Error())
-	failure := Failure{run, strings.ToValidUTF8(problem[:min(len(problem), longest)], "")}
-	key := streams.Token(grid) + "." + canon.Sum([]byte(run)).Short()
+func recordFailure(ctx context.Context, s *store.Store, grid, name string, cause error) error {
+	failure := Failure{name, run.ProblemOf(cause)}
+	key := streams.Token(grid) + "." + canon.Sum([]byte(name)).Short()
 	_, err := failures(s).Update(ctx, key, func(streams.Entry) ([]byte, error) { return encode(&failure) })
 	return err
 }

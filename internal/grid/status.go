@@ -77,6 +77,21 @@ func Statuses(ctx context.Context, s *store.Store, name string) (statuses []*Sta
 	return statuses, nil
 }
 
+// Progress returns the grid's Status and what its board is made from. It asks for the store's runs
+// only once it has counted the jobs, as Statuses does.
+func (g *Grid) Progress(ctx context.Context, s *store.Store, runs func() []*store.Run) (*Status, *board.Input, error) {
+	status, err := g.standing(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	input, err := g.Input(ctx, s, runs())
+	if err != nil {
+		return nil, nil, err
+	}
+	status.count(g, input)
+	return status, input, nil
+}
+
 // WatchSettled tells visit how many of the grid's runs have settled, whenever another does.
 func (g *Grid) WatchSettled(ctx context.Context, s *store.Store, visit func(settled int)) error {
 	left := map[string]bool{}
@@ -94,17 +109,13 @@ func (g *Grid) WatchSettled(ctx context.Context, s *store.Store, visit func(sett
 
 // standing returns the part of a status that does not come from runs.
 func (g *Grid) standing(ctx context.Context, s *store.Store) (*Status, error) {
-	status := &Status{Grid: g.Name, Engine: g.Engine}
+	jobs, err := jobsOf(ctx, s, g.Name)
+	if err != nil {
+		return nil, err
+	}
+	status := &Status{Grid: g.Name, Engine: g.Engine, Jobs: jobs}
+	// The state is read after the jobs, since the last of them may have met the cap.
 	current, err := stateOf(ctx, s, g.Name)
-	for i := 0; err == nil && i < len(current.Lanes); i++ {
-		var jobs int
-		jobs, err = current.queue(s, current.Lanes[i]).Pending(ctx, "")
-		status.Jobs += jobs
-	}
-	if err == nil {
-		// The last of those jobs may have met the cap.
-		current, err = stateOf(ctx, s, g.Name)
-	}
 	if err == nil {
 		status.Spent, err = g.Spent(ctx, s)
 	}

@@ -239,6 +239,8 @@ type summary struct {
 	Formats []string     `json:"formats,omitempty"`
 	Dropped feed.Dropped `json:"dropped"`
 	Origin  string       `json:"origin,omitzero"`
+	// Families could be, and are kept so that a search need not read every tape.
+	Families []string `json:"families,omitempty"`
 }
 
 const summaryVersion = 1
@@ -280,7 +282,10 @@ func (p *Prepared) Store(ctx context.Context, s *store.Store, stored func()) ([]
 }
 
 func (p *Prepared) storeTape(ctx context.Context, s *store.Store, name string, made *draft) (*store.Tape, bool, error) {
-	note, err := json.Marshal(summary{summaryVersion, p.formats[made.header.Date], p.assembler.notes[made.header.Date].Dropped, p.Origin})
+	note, err := json.Marshal(summary{
+		Version: summaryVersion, Formats: p.formats[made.header.Date], Dropped: p.assembler.notes[made.header.Date].Dropped,
+		Origin: p.Origin, Families: slices.Sorted(maps.Keys(made.families)),
+	})
 	if err != nil {
 		return nil, false, err
 	}

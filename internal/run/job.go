@@ -102,6 +102,9 @@ func Play(ctx context.Context, jobs ...*Job) error {
 		if drivers[i] = j.driver; !slices.EqualFunc(refsOf(jobs[0].tapes), j.tapes, refersTo) {
 			return fmt.Errorf("runs %s and %s have different tapes, so they cannot go in lockstep", jobs[0].Record.Name, j.Record.Name)
 		}
+		if j.Record.Halt != nil {
+			_ = j.runner.Store.SetHalt(ctx, j.Record, nil) // a fault of the store shows at the first commit
+		}
 	}
 	shareArchive(jobs)
 	feed := jobs[0].feed
@@ -112,6 +115,8 @@ func Play(ctx context.Context, jobs ...*Job) error {
 	for i, j := range jobs {
 		if j.err = j.blameRival(ctx, j.driver.Err()); j.err == nil {
 			j.tidyUp(ctx)
+		} else {
+			j.noteHalt(ctx)
 		}
 		errs[i] = j.err
 	}

@@ -112,6 +112,15 @@ func Span(d time.Duration) string {
 	return fmt.Sprintf("%dd%02dh", d/(24*time.Hour), d%(24*time.Hour)/time.Hour)
 }
 
+// Millis spells a count of milliseconds: exactly below ten seconds, and to the second from there.
+func Millis(ms int64) string {
+	length := time.Duration(ms) * time.Millisecond
+	if length >= 10*time.Second {
+		length = length.Round(time.Second)
+	}
+	return length.String()
+}
+
 // Bytes spells a size for people: 8.6 MB.
 func Bytes(size int64) string {
 	if size < 1000 {

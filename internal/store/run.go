@@ -34,6 +34,12 @@ type TapeRef struct {
 	ID   canon.Hash `json:"id,omitzero"`
 }
 
+// Halt says that nothing is making an unfinished run. A driver that was killed leaves none.
+type Halt struct {
+	// Problem is why the run failed. It is empty if the run was only interrupted.
+	Problem string `json:"problem,omitzero"`
+}
+
 // Run is what the index knows of a run. None of it is graded.
 type Run struct {
 	Name  string    `json:"name"`
@@ -47,6 +53,7 @@ type Run struct {
 
 	Created time.Time `json:"created"`
 	State   RunState  `json:"state"`
+	Halt    *Halt     `json:"halt,omitzero"`
 	// Chain is the end of a settled bus. Its head is the run id.
 	Chain bus.Chain `json:"chain,omitzero"`
 	// Result is a small digest for lists, given by whoever settled or removed the run.
@@ -216,6 +223,16 @@ func (s *Store) changeRun(ctx context.Context, run *Run, change func(*Run)) erro
 func (s *Store) SetSpec(ctx context.Context, run *Run, spec jsontext.Value) error {
 	run.Spec = spec
 	return s.changeRun(ctx, new(*run), func(r *Run) { r.Spec = spec })
+}
+
+// SetHalt replaces the Halt of a run that is still unfinished. Nil says that it is going on again.
+func (s *Store) SetHalt(ctx context.Context, run *Run, halt *Halt) error {
+	run.Halt = halt
+	return s.changeRun(ctx, new(*run), func(r *Run) {
+		if r.State == Unfinished {
+			r.Halt = halt
+		}
+	})
 }
 
 // RemoveRun frees a run's bus, evidence and projection, and leaves its record as a tombstone, with

@@ -6,6 +6,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/windhover-sim/windhover/bus"
+	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/grid/board"
+	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/internal/view"
@@ -30,8 +34,16 @@ type identity struct {
 // listing is one state of one run.
 type listing struct {
 	*store.Run
-	// words is what a search looks in.
-	words func() string
+	traits func() traits
+}
+
+// traits are what a run's record says of it, worked out when they are first needed.
+type traits struct {
+	entrant canon.Hash
+	// label is the agent's, with the parameters that were set.
+	label string
+	// words is what a search looks in, in lower case.
+	words string
 }
 
 func readCatalog(ctx context.Context, s *store.Store) (*catalog, error) {
@@ -52,20 +64,7 @@ func (c *catalog) follow(ctx context.Context) error {
 }
 
 func (c *catalog) put(ctx context.Context, record *store.Run) {
-	entry := &listing{record, sync.OnceValue(func() string {
-		words := []string{record.Name, record.Grid, string(record.State)}
-		for _, ref := range record.Tapes {
-			words = append(words, ref.Name)
-		}
-		// Without a result, describing a run would read its whole bus.
-		if len(record.Result) == 0 {
-			words = append(words, "incomplete")
-		} else if described, err := projection.Describe(ctx, c.store, record); err == nil {
-			line := view.RunLineOf(described)
-			words = append(words, line.Label, line.Status, line.Trust, line.Note, described.Date, described.RunID.String())
-		}
-		return strings.ToLower(strings.Join(words, "\n"))
-	})}
+	entry := &listing{record, sync.OnceValue(func() traits { return traitsOf(ctx, c.store, record) })}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	id := identity{record.Name, record.Generation}
@@ -76,23 +75,54 @@ func (c *catalog) put(ctx context.Context, record *store.Run) {
 	c.places[id], c.listings = len(c.listings), append(c.listings, entry)
 }
 
+// traitsOf reads no bus, and gives what it can of a record that is damaged.
+func traitsOf(ctx context.Context, s *store.Store, record *store.Run) (t traits) {
+	words := []string{record.Name, record.Grid, string(record.State)}
+	for _, ref := range record.Tapes {
+		words = append(words, ref.Name)
+	}
+	if len(record.Result) == 0 {
+		if meta, err := run.MetaOf(record); err == nil {
+			t.label = labelOf(meta.Config.Label, meta.Set)
+			t.entrant, _ = meta.EntrantID()
+		}
+		tapes, _ := run.TapesOf(ctx, s, record)
+		for _, tape := range tapes {
+			words = append(words, tape.Header.Date.String())
+		}
+	} else if entry, err := projection.Describe(ctx, s, record); err == nil {
+		t.label, t.entrant = labelOf(entry.Label, entry.Score.Set), entry.Score.EntrantID
+		line := view.RunLineOf(entry)
+		words = append(words, line.Status, line.Trust, line.Note, entry.RunID.String())
+		for _, day := range entry.Score.Days {
+			words = append(words, day.Date)
+		}
+	}
+	t.words = strings.ToLower(strings.Join(append(words, t.label), "\n"))
+	return t
+}
+
+func labelOf(agent string, set []bus.Param) string {
+	var settings []board.Setting
+	for _, param := range set {
+		settings = append(settings, board.Setting{Key: param.Name, Value: param.Value})
+	}
+	return board.Label(agent, settings)
+}
+
+// all returns the listings, oldest first.
+func (c *catalog) all() []*listing {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return slices.Clone(c.listings)
+}
+
 // find returns the runs that match, oldest first.
 func (c *catalog) find(matches func(*listing) bool) (found []*store.Run) {
-	c.mutex.Lock()
-	listings := slices.Clone(c.listings)
-	c.mutex.Unlock()
-	for _, entry := range listings {
+	for _, entry := range c.all() {
 		if matches(entry) {
 			found = append(found, entry.Run)
 		}
 	}
 	return found
-}
-
-// search is a test of whether lower-case text holds every word of a query.
-func search(query string) func(text func() string) bool {
-	words := strings.Fields(strings.ToLower(query))
-	return func(text func() string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text(), word) })
-	}
 }

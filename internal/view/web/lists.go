@@ -17,25 +17,40 @@ const pageSize = 50
 
 // list is one page of the things that match a search.
 type list[Row any] struct {
+	paging
+	Rows []Row
+}
+
+type paging struct {
 	Address address
-	Rows    []Row
 	// First and Last number the page's rows among the Total.
 	First, Last, Total int
 	Previous, Next     *address
 }
 
-// paginate makes rows only of the items on the page.
-func paginate[Item, Row any](at address, items []Item, row func(Item) (Row, error)) (list[Row], error) {
+// pageOf returns the page of the items that the address asks for.
+func pageOf[Item any](at address, items []Item) list[Item] {
 	number := max(1, min(at.Page, (len(items)+pageSize-1)/pageSize))
-	page := list[Row]{Address: at, First: (number-1)*pageSize + 1, Last: min(number*pageSize, len(items)), Total: len(items)}
-	turnTo := func(number int) *address { return &address{Section: at.Section, Search: at.Search, Page: number} }
+	page := list[Item]{paging: paging{Address: at, First: (number-1)*pageSize + 1, Last: min(number*pageSize, len(items)), Total: len(items)}}
+	turnTo := func(number int) *address {
+		at.Page = number
+		return new(at)
+	}
 	if number > 1 {
 		page.Previous = turnTo(number - 1)
 	}
 	if page.Last < len(items) {
 		page.Next = turnTo(number + 1)
 	}
-	for _, item := range items[page.First-1 : page.Last] {
+	page.Rows = items[page.First-1 : page.Last]
+	return page
+}
+
+// paginate makes rows only of the items on the page.
+func paginate[Item, Row any](at address, items []Item, row func(Item) (Row, error)) (list[Row], error) {
+	chosen := pageOf(at, items)
+	page := list[Row]{paging: chosen.paging}
+	for _, item := range chosen.Rows {
 		made, err := row(item)
 		if err != nil {
 			return page, err
@@ -51,17 +66,34 @@ type runRow struct {
 }
 
 func (s *site) runList(ctx context.Context, at address) (*fragment, error) {
-	matches := search(at.Search)
-	records := s.catalog.find(func(entry *listing) bool { return matches(entry.words) })
-	slices.Reverse(records)
-	page, err := paginate(at, records, func(record *store.Run) (runRow, error) {
-		entry, err := projection.Describe(ctx, s.store, record)
-		return runRow{view.RunLineOf(entry), entry}, err
-	})
+	runs, roster := s.catalog.all(), s.newRoster()
+	slices.Reverse(runs)
+	if at.Tape != "" {
+		t, err := s.store.Tape(ctx, at.Tape)
+		if err != nil {
+			return nil, err
+		}
+		runs = slices.DeleteFunc(runs, func(entry *listing) bool { return !playedOn(entry.Run, t) })
+	}
+	runs, err := search(at.Search, runs, func(entry *listing) ([]string, error) { return roster.words(ctx, entry) })
+	if err != nil {
+		return nil, err
+	}
+	page, err := paginate(at, runs, func(entry *listing) (runRow, error) { return roster.row(ctx, entry) })
 	if err != nil {
 		return nil, err
 	}
 	return fragment{Address: at, Title: "Runs", Refresh: busy}.fill("runs", page)
+}
+
+// playedOn goes by id too, since a removed tape's name may since have been given to another.
+func playedOn(record *store.Run, t *store.Tape) bool {
+	return slices.Contains(record.Tapes, t.Ref()) || slices.Contains(record.Tapes, store.TapeRef{Name: t.Name})
+}
+
+type tapeRow struct {
+	ingest.Entry
+	Symbols string
 }
 
 func (s *site) tapeList(ctx context.Context, at address) (*fragment, error) {
@@ -69,20 +101,31 @@ func (s *site) tapeList(ctx context.Context, at address) (*fragment, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches := search(at.Search)
-	tapes = slices.DeleteFunc(tapes, func(t *store.Tape) bool {
-		return !matches(func() string { return strings.ToLower(t.Name) + "\n" + t.Header.Date.String() })
+	tapes, err = search(at.Search, tapes, func(t *store.Tape) ([]string, error) {
+		return lower(t.Name, t.Header.Date.String(), s.symbolsOf(ctx, t)), ctx.Err()
 	})
-	page, err := paginate(at, tapes, func(t *store.Tape) (ingest.Entry, error) { return ingest.EntryOf(t), nil })
+	if err != nil {
+		return nil, err
+	}
+	page, err := paginate(at, tapes, func(t *store.Tape) (tapeRow, error) { return tapeRow{ingest.EntryOf(t), s.symbolsOf(ctx, t)}, nil })
 	if err != nil {
 		return nil, err
 	}
 	return fragment{Address: at, Title: "Tapes", Refresh: idle}.fill("tapes", page)
 }
 
+// symbolsOf is empty for a tape that cannot be read, whose own page says why.
+func (s *site) symbolsOf(ctx context.Context, t *store.Tape) string {
+	symbols, _ := cached(s.symbols, t.Log, t.Seal != nil, func() (string, error) {
+		families, err := ingest.Families(ctx, s.store, t)
+		return strings.Join(families, " "), err
+	})
+	return symbols
+}
+
 type gridRow struct {
 	*grid.Grid
-	Counts board.Counts
+	Status *grid.Status
 }
 
 func (s *site) gridList(ctx context.Context, at address) (*fragment, error) {
@@ -90,22 +133,19 @@ func (s *site) gridList(ctx context.Context, at address) (*fragment, error) {
 	if err != nil {
 		return nil, err
 	}
-	matches := search(at.Search)
-	grids = slices.DeleteFunc(grids, func(grid *grid.Grid) bool {
-		return !matches(func() string {
-			words := []string{grid.Name}
-			for _, variant := range grid.Variants {
-				words = append(words, variant.Entrant.Agent)
-			}
-			return strings.ToLower(strings.Join(words, "\n"))
-		})
-	})
-	page, err := paginate(at, grids, func(grid *grid.Grid) (gridRow, error) {
-		ranking, err := s.boardOf(ctx, grid)
-		if err != nil {
-			return gridRow{}, err
+	grids, err = search(at.Search, grids, func(g *grid.Grid) ([]string, error) {
+		words := []string{g.Name}
+		for _, variant := range g.Variants {
+			words = append(words, variant.Entrant.Label)
 		}
-		return gridRow{grid, ranking.Counts}, nil
+		return lower(words...), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	page, err := paginate(at, grids, func(g *grid.Grid) (gridRow, error) {
+		status, _, err := s.progressOf(ctx, g)
+		return gridRow{g, status}, err
 	})
 	if err != nil {
 		return nil, err
@@ -113,31 +153,10 @@ func (s *site) gridList(ctx context.Context, at address) (*fragment, error) {
 	return fragment{Address: at, Title: "Grids", Refresh: idle}.fill("grids", page)
 }
 
-type tapePage struct {
-	*ingest.Report
-	Chart       *marketChart
-	Instruments part[*ingest.InstrumentReport]
-	Runs        address
-}
-
-func (s *site) tapeView(ctx context.Context, at address) (*fragment, error) {
-	t, err := s.store.Tape(ctx, at.Name)
-	if err != nil {
-		return nil, err
-	}
-	report, err := ingest.Show(ctx, s.store, t)
-	if err != nil {
-		return nil, err
-	}
-	market, err := s.pricesOf(ctx, []*store.Tape{t}, nil)
-	if err != nil {
-		return nil, err
-	}
-	v := fragment{Address: at, Title: t.Name, calendar: t.Header.Hours()}
-	if t.Seal == nil {
-		v.Refresh = busy
-	}
-	return v.fill("tape", tapePage{report, newMarketChart(market, t.Header.Close), firstOf(report.Instruments), address{Section: sectionRuns, Search: t.Name}})
+func (s *site) progressOf(ctx context.Context, g *grid.Grid) (*grid.Status, *board.Input, error) {
+	return g.Progress(ctx, s.store, func() []*store.Run {
+		return s.catalog.find(func(entry *listing) bool { return entry.Grid == g.Name })
+	})
 }
 
 // part is the start of a list that may be too long to show.

@@ -28,12 +28,26 @@ type headline struct {
 	Argument string
 	Caveats  []string
 	Spend    *evidence.Spend
+	// Label names the agent as a list does. State is the blotter's status, unless the run has a Halt.
+	Label, State string
+	Halt         *store.Halt
 }
 
 func (s *site) headlineOf(ctx context.Context, r *foldedRun) (headline, error) {
 	h := headline{
 		Blotter: r.blotter, Name: r.Name, Grid: r.Grid, Argument: run.Quote(r.Name),
 		Dates: view.Dates(r.blotter.Days), Caveats: view.Caveats(&r.blotter.Summary),
+	}
+	roster := s.newRoster()
+	label, err := roster.boardLabel(ctx, r.Grid, r.blotter.EntrantID)
+	if err != nil {
+		return h, err
+	}
+	h.Label, h.State = cmp.Or(label, labelOf(h.Config.Label, h.Set)), string(h.Status)
+	if h.Halt, err = roster.halt(ctx, r.Run); err != nil {
+		return h, err
+	} else if h.Halt != nil {
+		h.State = unfinishedStatus(h.Halt)
 	}
 	if len(r.Result) == 0 {
 		// A blotter knows of a tape only once it has settled, and the warning cannot wait for that.
@@ -95,7 +109,7 @@ func (p runPage) When(ts fixed.Time) string {
 func (s *site) runView(ctx context.Context, at address) (*fragment, error) {
 	r, err := s.loadRun(ctx, at.Name)
 	if errors.Is(err, projector.ErrEmpty) {
-		return fragment{Address: at, Title: at.Name, Refresh: busy}.fill("waiting", at.Name)
+		return s.emptyRunView(ctx, at)
 	} else if err != nil {
 		return nil, err
 	}

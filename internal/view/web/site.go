@@ -11,6 +11,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/windhover-sim/windhover/internal/ingest"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run/explain"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -35,6 +36,8 @@ type site struct {
 	activity     *lru.Cache[activityKey, *dayActivity]
 	prices       *lru.Cache[string, *prices]
 	evidence     *lru.Cache[evidenceKey, []*view.Wake]
+	symbols      *lru.Cache[string, string]
+	tapeReports  *lru.Cache[string, *ingest.Report]
 	explanations *lru.Cache[runKey, *explain.Report]
 }
 
@@ -43,6 +46,7 @@ func newSite(s *store.Store, runs *catalog) *site {
 		store: s, catalog: runs,
 		runs: newCache[runKey, *foldedRun](4), activity: newCache[activityKey, *dayActivity](4), prices: newCache[string, *prices](256),
 		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](16),
+		symbols: newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
 	}
 }
 

@@ -49,7 +49,7 @@ func parseTemplates(calendar instrument.Hours) *template.Template {
 		"plural": spell.Plural[int], "instrument": spell.Instrument, "excerpt": spell.Excerpt,
 		"span": spell.Span, "winRate": view.WinRate, "markSource": view.MarkSource,
 		"boardR": board.R, "boardP": board.P, "callFacts": view.CallFacts, "spending": view.Spending,
-		"bytes": spell.Bytes, "dropped": ingest.DescribeDropped, "join": strings.Join,
+		"millis": spell.Millis, "bytes": spell.Bytes, "dropped": ingest.DescribeDropped, "join": strings.Join,
 		"text": terminal.SafeText, "line": terminal.Safe, "clock": clock, "tone": tone[fixed.Money], "toneR": tone[float64],
 		"runAt": runAddress, "gridAt": gridAddress, "tapeAt": tapeAddress,
 		"chart": chartJSON, "city": func() string { return calendar.City() },
@@ -105,7 +105,7 @@ var assets = sync.OnceValue(func() bundle {
 	}
 	style, styleSource := join("uplot/uPlot.min.css", "base.css", "views.css")
 	script, scriptSource := join("uplot/LICENSE", "uplot/uPlot.iife.min.js", "plot.js", "market.js", "board.js",
-		"address.js", "run.js", "page.js")
+		"address.js", "run.js", "place.js", "page.js")
 	return bundle{template.CSS(style), template.JS(script),
 		fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'", scriptSource, styleSource)}
 })

@@ -20,4 +20,4 @@ function go(url) {
   show();
 }
 
-addEventListener("popstate", () => show());
+addEventListener("popstate", () => show("history"));

@@ -31,16 +31,6 @@ function prepare(part) {
 // folds holds the parts of a wake that the reader opened or closed, which stay so for the next.
 const folds = new Map();
 
-// swap replaces an element, and keeps the reader's place within it.
-function swap(old, fresh) {
-  const focusable = "a, button, summary, [tabindex]", focused = all(focusable, old).indexOf(document.activeElement), rel = document.activeElement.rel;
-  const offsets = all(".scroll", old).map((box) => [box.scrollLeft, box.scrollTop]), open = all("details:not([data-fold])", old).map((details) => details.open);
-  old.replaceWith(fresh);
-  all("details:not([data-fold])", fresh).forEach((details, i) => (details.open = open[i] ?? details.open));
-  all(".scroll", fresh).forEach((box, i) => offsets[i] && box.scrollTo(...offsets[i]));
-  if (focused >= 0) ((rel && fresh.querySelector(`[rel="${rel}"]`)) || all(focusable, fresh)[focused])?.focus({ preventScroll: true });
-}
-
 // patch replaces only the regions that changed, if the two views have the same ones.
 function patch(view, fresh) {
   const before = all("[data-region]", view), after = all("[data-region]", fresh), names = (regions) => regions.map((region) => region.dataset.region).join();
@@ -56,22 +46,22 @@ function patch(view, fresh) {
 
 let visits = 0, timer, shownKey = pageKey(here());
 
-// show makes the page agree with its address. To refresh, it asks for the view even if it has it;
-// a search also changes the address, yet must leave the search box alone.
-async function show(refresh) {
+// show makes the page agree with its address. Its cause is a "link", the "history", a "refresh", which asks
+// for the view even if the page has it, or a "search", which changes the address yet must leave the search box alone.
+async function show(cause = "link") {
   const visit = ++visits, current = () => visit === visits, url = here(), started = performance.now(), status = document.getElementById("status");
   clearTimeout(timer);
   try {
     const same = pageKey(url) === shownKey, view = main.firstElementChild;
-    const fresh = same && !refresh ? null : await load(url, same && view.tag);
+    if (!same) leave(shownKey);
+    const fresh = same && cause !== "refresh" ? null : await load(url, same && view.tag);
+    if (cause === "refresh") await released;
     if (!current()) return;
-    if (fresh && (same || refresh === "search")) patch(view, prepare(fresh));
-    else if (fresh) {
+    const arrived = fresh && !same && cause !== "search";
+    if (arrived) {
       main.replaceChildren(prepare(fresh));
       Object.assign(chosen, { wake: 0, zoom: null });
-      scrollTo(0, 0);
-      main.focus({ preventScroll: true });
-    }
+    } else if (fresh) patch(view, prepare(fresh));
     shownKey = pageKey(url);
     const { title, address } = main.firstElementChild.dataset, symbol = url.searchParams.get("symbol") ?? "", afresh = symbol !== chosen.symbol;
     document.title = `${title ?? "Not shown"} · Windhover`;
@@ -81,6 +71,8 @@ async function show(refresh) {
     }
     chosen.symbol = symbol;
     drawFigures(afresh);
+    // By then the figures have their heights.
+    if (arrived) queueMicrotask(() => arrive(shownKey, cause === "history"));
     await choose(url, current);
     status.textContent = "";
   } catch (error) {
@@ -91,7 +83,7 @@ async function show(refresh) {
   root.dataset.shown = url.pathname + url.search;
   // A view that is slow to make is asked for less often, so that watching never starves the work.
   const pause = inReport ? 0 : status.textContent ? 3000 : Number(main.firstElementChild.dataset.refresh);
-  const again = () => (document.hidden ? (timer = setTimeout(again, pause)) : show(true));
+  const again = () => (document.hidden ? (timer = setTimeout(again, pause)) : show("refresh"));
   if (pause) timer = setTimeout(again, Math.max(pause, 4 * (performance.now() - started)));
 }
 
@@ -127,7 +119,11 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("input", ({ target }) => {
-  history.replaceState(null, "", `${target.form.getAttribute("action")}${target.value ? `?${new URLSearchParams({ q: target.value })}` : ""}`);
+  const url = here();
+  url.searchParams.delete("page");
+  if (target.value) url.searchParams.set("q", target.value);
+  else url.searchParams.delete("q");
+  history.replaceState(null, "", hrefOf(url));
   show("search");
 });
 
