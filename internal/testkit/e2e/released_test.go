@@ -203,3 +203,13 @@ func TestTheFirstReleasesRunsHaveTheTrustThatTheyProve(t *testing.T) {
 	w.Run("projector", "follow", "--rebuild", "--once")
 	wantWords(t, w.Run("projector", "audit", "plan", "agent"), "the stored blotter", "derived", "self-declared")
 }
+
+func TestTheFirstReleasesRunsHaveTearsheetsAndTables(t *testing.T) {
+	w := withReleasedStore(t)
+	wantWords(t, w.Run("projector", "stats", "plan"), "returns are on 1R", "HOLDING", "mean worst")
+	wantWords(t, w.Run("projector", "stats", "plan", "--json"), `"total_return":-0.00075,`)
+	for _, sheet := range []string{"orders", "round-trips"} {
+		w.Run("projector", "table", "plan", "options", "agent", "--sheet", sheet, "-o", "runs.parquet")
+		wantWords(t, w.Run("projector", "table", "sweep", "--sheet", sheet), ",baseline:hold,")
+	}
+}
