@@ -132,7 +132,7 @@ func TestATableKeepsTextAsTextAndLeavesNoPartOfAFile(t *testing.T) {
 
 func TestStatsCoverOnlyTheSettledDays(t *testing.T) {
 	w := withPlanRun(t)
-	w.Run("ingest", "load", w.Write("split.jsonl", strings.ReplaceAll(sawTape(-5000), "2024-03-08T", "2024-03-11T")))
+	w.Run("ingest", "load", "--tz", "UTC", w.Write("split.jsonl", strings.ReplaceAll(sawTape(-5000), "2024-03-08T", "2024-03-11T")))
 	w.Refuses(2, "no split is on file", "driver", "run", "--tape", "saw-*", "--plan", "saw.kestrel", "--name", "stopped")
 	stopped, first := e2e.JSON[tearsheet.Sheet](w, "projector", "stats", "stopped"), e2e.JSON[tearsheet.Sheet](w, "projector", "stats", "first")
 	if len(stopped.Days) != 1 || stopped.TotalReturn != first.TotalReturn || stopped.Excursions[6] != nil || first.Excursions[6] == nil || *stopped.Excursions[5] != *first.Excursions[5] {
