@@ -38,7 +38,9 @@ linters:
         projector:
           files: ["${base-path}/projector/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/windhover-sim/windhover/internal/instrument] # to read the symbols on a bus
+          allow: # to read the symbols and the plans on a bus
+            - github.com/windhover-sim/windhover/internal/instrument
+            - github.com/windhover-sim/windhover/internal/sim/lang
           deny:
             - { pkg: github.com/windhover-sim/windhover/internal, desc: a blotter comes from the bus alone }
     forbidigo:

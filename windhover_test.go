@@ -192,3 +192,33 @@ func TestAnOutsideModuleRunsAnAgent(t *testing.T) {
 	}
 	w.Run("projector", "audit", "mine", "--deep")
 }
+
+func TestAHandlerCannotPassForAnotherKindOfAgent(t *testing.T) {
+	store, options := open(t)
+	for want, config := range map[string]agent.Config{
+		"for the harness to state": {Custody: agent.CustodyProvider},
+		"would pass a program off": {Label: "anthropic:claude-sonnet-5-5"},
+		"as another kind of agent": {Model: agent.ModelBaseline},
+		"YYYY-MM-DD or none":       {TrainingCutoff: "banana"},
+	} {
+		if _, err := store.Run(t.Context(), declared{config}, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v gives %v, want %q", config, err, want)
+		}
+	}
+	blotter, err := store.Run(t.Context(), declared{agent.Config{Model: "claude-sonnet-5-5", Adapter: agent.AdapterModel}}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if config := blotter.Config; blotter.Trust != projector.SelfDeclared || config.Adapter != agent.AdapterGo || config.Label != "go:claude-sonnet-5-5" {
+		t.Errorf("a Handler that claims to be a model is %s, with %+v", blotter.Trust, config)
+	}
+}
+
+// declared passes at every wake.
+type declared struct{ config agent.Config }
+
+func (d declared) Config() agent.Config { return d.config }
+
+func (declared) Open(context.Context, agent.Frame) (agent.Turn, error) { return agent.Turn{}, nil }
+
+func (declared) Decide(context.Context, agent.Frame) (agent.Turn, error) { return agent.Turn{}, nil }

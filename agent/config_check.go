@@ -37,6 +37,16 @@ func (c Config) Differences(other Config) []string {
 	return names
 }
 
+// Text returns the value of the text field with this JSON name, or "" if there is none.
+func (c Config) Text(name string) string {
+	for field, value := range reflect.ValueOf(c).Fields() {
+		if jsonName(field) == name && value.Kind() == reflect.String {
+			return value.String()
+		}
+	}
+	return ""
+}
+
 // Missing names the envelope's empty fields, in order. An agent that needs no envelope misses none.
 func (e *Envelope) Missing() []string {
 	if e == nil {

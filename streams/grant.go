@@ -96,6 +96,18 @@ func (c *Conn) Grant(agent string) (*Credentials, error) {
 	return workerCredentials("nats://"+onLoopback(port), agent, string(password)), nil
 }
 
+// Granted reports whether there are credentials that reach an agent's account and not the rest of the store.
+func (c *Conn) Granted(agent string) bool {
+	if c.credentials != nil && (c.credentials.Agent != "" || c.credentials.Agents[agent] != "") {
+		return true
+	}
+	if c.folder == nil {
+		return false
+	}
+	_, err := os.Stat(grantPath(c.folder.dir, agent))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 func (c *Conn) grantPath(agent string) (string, error) {
 	if c.folder == nil {
 		return "", misconfigured("an outside server takes its accounts from its own configuration: write that with --accounts DIR")

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/model/hosted"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/cli"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run/launch"
 	"github.com/windhover-sim/windhover/internal/run/settings"
+	"github.com/windhover-sim/windhover/projector"
 	"github.com/windhover-sim/windhover/streams"
 )
 
@@ -74,7 +78,7 @@ func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapte
 	}
 	description, err := agent.Describe(ctx, options)
 	if err == nil {
-		err = description.Config.Validate()
+		err = cmp.Or(description.Config.Validate(), claims.Check(description.Config))
 	}
 	if err != nil {
 		return errkind.BadInput.Mark(err)
@@ -83,15 +87,20 @@ func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapte
 	if err != nil {
 		return err
 	}
-	return listen(ctx, env, address, agent, options, func() error {
-		env.Notef("serving %s (config %s) on agent.%s", description.Config.Label, id.Short(), name)
+	return listen(ctx, env, address, agent, options, func(conn *streams.Conn) error {
+		trust := projector.BestTrust(&bus.Meta{Format: bus.Format, Config: launch.Believed(conn, name, description).Config, Plan: description.Plan})
+		for _, notice := range description.Notices {
+			env.Notef("%s", notice)
+		}
+		env.Notef("serving %s (config %s) on agent.%s, as %s", description.Config.Label, id.Short(), name, trust)
 		if !env.JSON {
 			return nil
 		}
 		return env.PrintJSON(struct {
-			Name     string     `json:"name"`
-			ConfigID canon.Hash `json:"config_id"`
-		}{name, id})
+			Name     string          `json:"name"`
+			ConfigID canon.Hash      `json:"config_id"`
+			Trust    projector.Trust `json:"trust"`
+		}{name, id, trust})
 	})
 }
 
@@ -103,7 +112,7 @@ func servePrivately(ctx context.Context, env *cli.Env, token string, agent remot
 		_, _ = io.Copy(io.Discard, env.Stdin)
 		stop()
 	}()
-	err := listen(ctx, env, remote.Private(token), agent, remote.Options{}, func() error { return nil })
+	err := listen(ctx, env, remote.Private(token), agent, remote.Options{}, func(*streams.Conn) error { return nil })
 	if errors.Is(err, streams.ErrMoved) {
 		// The driver is about to stop too, and must not start a worker on whatever store is there now.
 		<-ctx.Done()
@@ -111,7 +120,7 @@ func servePrivately(ctx context.Context, env *cli.Env, token string, agent remot
 	return err
 }
 
-func listen(ctx context.Context, env *cli.Env, address remote.Address, agent remote.Adapter, options remote.Options, ready func() error) error {
+func listen(ctx context.Context, env *cli.Env, address remote.Address, agent remote.Adapter, options remote.Options, ready func(*streams.Conn) error) error {
 	conn, err := streams.Open(ctx, env.StoreConfig())
 	if err != nil {
 		return err
@@ -122,7 +131,7 @@ func listen(ctx context.Context, env *cli.Env, address remote.Address, agent rem
 		return err
 	}
 	defer server.Stop()
-	if err := ready(); err != nil {
+	if err := ready(conn); err != nil {
 		return err
 	}
 	return conn.Wait(ctx)

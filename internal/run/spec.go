@@ -2,6 +2,7 @@ package run
 
 import (
 	"github.com/windhover-sim/windhover/bus"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run/settings"
@@ -63,6 +64,9 @@ func (s Spec) Judge() bus.Judge { return s.judge }
 func (s Spec) meta(described remote.Description, days int) (meta bus.Meta, err error) {
 	meta = bus.Meta{Judge: s.judge, Plan: s.player.Plan, Set: s.options.Overrides(), Days: days}
 	if meta.Config, err = s.options.Config(s.player.Agent, described.Config); err != nil {
+		return meta, err
+	}
+	if err := claims.Check(meta.Config); err != nil {
 		return meta, err
 	}
 	// A worker may serve a fixed plan. Whatever any other agent claims, it has none.

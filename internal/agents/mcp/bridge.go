@@ -13,6 +13,7 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/agents/render"
@@ -67,15 +68,16 @@ func (b *Bridge) Describe(ctx context.Context, options remote.Options) (remote.D
 	case <-ctx.Done():
 		return remote.Description{}, ctx.Err()
 	}
-	config := options.Config.Over(agent.Config{
-		Model: "mcp-client", Label: cmp.Or(b.clientName, "mcp-client"), Harness: b.clientName, HarnessVersion: b.clientVersion,
+	config, err := claims.Declare(options.Config, agent.Config{
+		Model: "mcp-client", Label: claims.DefaultLabel(cmp.Or(b.clientName, "mcp-client"), agent.AdapterMCP),
+		Harness: b.clientName, HarnessVersion: b.clientVersion,
 		Format: string(render.ASCII), RenderingIdentity: render.Format(options.Config.Format).Identity(),
 		Tokenizer: tokens.Name, TokenAccounting: "none", ThinkingLevel: "default",
 		PromptHash: canon.Sum([]byte(card())).String(), ToolPolicy: "unrestricted", WakeSource: "engine",
-		Face: "mcp", Adapter: "mcp", AdapterVersion: adapterVersion,
-	})
+		Face: "mcp", Adapter: agent.AdapterMCP, AdapterVersion: adapterVersion,
+	}, "toolPolicy")
 	// The client may keep thinking about a frame while this process is started again.
-	return remote.Description{Config: config, Timeout: turnTimeout, Detached: true}, options.RefuseModelOptions()
+	return remote.Description{Config: config, Timeout: turnTimeout, Detached: true}, cmp.Or(err, options.RefuseModelOptions())
 }
 
 // Start begins a run. A client that joins one midway is told where it stands.

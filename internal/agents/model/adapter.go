@@ -12,6 +12,7 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
@@ -172,5 +173,10 @@ func (s *setup) identify(options remote.Options) error {
 			return fmt.Errorf("%s is worked out from what the model is really sent, and cannot be declared; leave it out", name)
 		}
 	}
-	return s.config.Validate()
+	known := []string{"model", "provider", "tokenizer", "tokenAccounting", "toolPolicy", "harness", "harnessVersion"}
+	if own.Version != "" {
+		known = append(known, "version")
+	}
+	_, err := claims.Declare(options.Config, own, known...)
+	return cmp.Or(err, s.config.Validate())
 }

@@ -36,7 +36,7 @@ func (e Exec) Describe(_ context.Context, options remote.Options) (remote.Descri
 		return remote.Description{}, err
 	}
 	description, err := describe(options, agent.Config{
-		Model: "program", Label: "program-" + hash.Short(), Version: hash.String(), Face: "cli", Adapter: "exec",
+		Model: "program", Label: "program-" + hash.Short(), Version: hash.String(), Face: "cli", Adapter: agent.AdapterExec,
 	})
 	if files == 0 && options.Config.Version == "" {
 		description.Notices = append(description.Notices, "The command names no script or executable file, so only its words identify "+

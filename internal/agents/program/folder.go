@@ -37,7 +37,7 @@ func (f Folder) Describe(_ context.Context, options remote.Options) (remote.Desc
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 		return remote.Description{}, fmt.Errorf("cannot make the agent's folder: %w", err)
 	}
-	description, err := describe(options, agent.Config{Model: "file-agent", Label: "file-agent", Face: "cli", Adapter: "file-handshake"})
+	description, err := describe(options, agent.Config{Model: "file-agent", Label: "file-agent", Face: "cli", Adapter: agent.AdapterFile})
 	description.Timeout, description.Detached = folderTimeout, true
 	return description, err
 }

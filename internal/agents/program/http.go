@@ -24,7 +24,7 @@ func (h HTTP) Describe(_ context.Context, options remote.Options) (remote.Descri
 	if address, err := url.Parse(h.URL); err != nil || address.Host == "" {
 		return remote.Description{}, errors.New("the agent's URL is malformed; write it like http://127.0.0.1:8080/turn")
 	}
-	description, err := describe(options, agent.Config{Model: "http-agent", Label: "http-agent", Face: "http", Adapter: "http"})
+	description, err := describe(options, agent.Config{Model: "http-agent", Label: "http-agent", Face: "http", Adapter: agent.AdapterHTTP})
 	description.Detached = true
 	return description, err
 }

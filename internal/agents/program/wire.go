@@ -19,6 +19,7 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
@@ -210,7 +211,10 @@ func describe(options remote.Options, own agent.Config) (remote.Description, err
 	own.Provider, own.PromptHash, own.ToolPolicy = "self-hosted", "none", "unrestricted"
 	own.WakeSource, own.TokenAccounting = "driver", "self-reported"
 	own.AdapterVersion, own.RenderingIdentity = strconv.Itoa(Version), render.Format(options.Config.Format).Identity()
-	config := options.Config.Over(own)
+	config, err := claims.Declare(options.Config, own)
+	if err != nil {
+		return remote.Description{}, err
+	}
 	description := remote.Description{Config: config, Timeout: programTimeout}
 	if config.Version == "" {
 		description.Notices = []string{`This agent cannot be told from others of its kind, so its runs are provisional. ` +

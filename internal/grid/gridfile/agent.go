@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/run/settings"
@@ -185,6 +187,12 @@ func (c *contender) check(v Variant) error {
 	if run.HoldsSecret(v.Agent.String()) || run.HoldsSecret(v.Options.BaseURL) {
 		return c.place.Errorf("this agent's command or address may hold a secret, and a grid is stored for its workers; " +
 			"pass the secret in the environment, or serve the agent with `agentworker serve` and name it as worker:NAME")
+	}
+	// A plan is called after its file. Any other label is its SPEC, or is in its config and is checked there.
+	if c.spec.Kind == settings.KindPlan {
+		if err := claims.CheckLabel(v.Entrant.Agent, agent.Backtest()); err != nil {
+			return c.place.Errorf("%w", err)
+		}
 	}
 	if _, err := run.Resolve(run.Player{Agent: c.spec, Plan: c.plan}, v.Options); err != nil {
 		return v.Blame(err)

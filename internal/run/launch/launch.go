@@ -34,7 +34,21 @@ type Target struct {
 // Connection is a client, with whatever was started to answer it.
 type Connection struct {
 	*remote.Client
-	stop func()
+	stop      func()
+	described remote.Description
+}
+
+// Description is what the agent said of itself, as far as that can be believed.
+func (c *Connection) Description() remote.Description { return c.described }
+
+// Believed returns a named worker's description, less its custody if the name has been granted. A worker
+// with the whole store could write the bus itself, so it counts as the harness. One with a grant may be any program.
+func Believed(store *streams.Conn, name string, described remote.Description) remote.Description {
+	if described.Config.Custody != "" && store.Granted(name) {
+		described.Config.Custody = ""
+		described.Notices = append(described.Notices, "Whoever holds the grant of "+name+" can answer as this worker, so its runs are self-declared.")
+	}
+	return described
 }
 
 // Close stops what Connect started. Close the agent's runs first.
@@ -72,7 +86,11 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 		stop()
 		return nil, err
 	}
-	return &Connection{client, stop}, nil
+	described := client.Description()
+	if target.Spec.Kind == settings.KindWorker {
+		described = Believed(store, target.Spec.Value, described)
+	}
+	return &Connection{client, stop, described}, nil
 }
 
 func host(ctx context.Context, store *streams.Conn, address remote.Address, target Target) (stop func(), err error) {

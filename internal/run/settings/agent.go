@@ -45,7 +45,7 @@ type Declarations struct {
 	Model             string `json:"model,omitzero" for:"program,model,served" placeholder:"TEXT" help:"The model behind a program."`
 	Provider          string `json:"provider,omitzero" for:"program,model,served" placeholder:"TEXT" help:"Who makes or serves it."`
 	Version           string `json:"version,omitzero" for:"program,model,served" name:"model-version" placeholder:"TEXT" help:"Its version or snapshot."`
-	TrainingCutoff    string `json:"trainingCutoff,omitzero" for:"program,model,served" placeholder:"YYYY-MM" help:"The end of its training data."`
+	TrainingCutoff    string `json:"trainingCutoff,omitzero" for:"program,model,served" placeholder:"YYYY-MM" help:"The end of its training data: YYYY-MM, YYYY-MM-DD or none."`
 	CorpusTier        string `json:"corpusTier,omitzero" for:"program,model,served" oneof:"public,semi-private,private" placeholder:"TIER" help:"public, semi-private or private."`
 	Tokenizer         string `json:"tokenizer,omitzero" for:"program,model,served" placeholder:"TEXT" help:"The tokenizer that counts its tokens."`
 	TokenAccounting   string `json:"tokenAccounting,omitzero" for:"program,model,served" placeholder:"TEXT" help:"How its tokens are counted."`
@@ -123,6 +123,9 @@ func (a AgentOptions) amend(spec AgentSpec, described agent.Config) (agent.Confi
 	for _, key := range keysOf(&a) {
 		if !key.given() || key.name == "label" {
 			continue
+		}
+		if described.Mechanical() && !key.appliesTo(KindPlan) && !key.equals(key.in(&described)) {
+			return described, fmt.Errorf("%s cannot take effect for %s; leave it out", key.name, described.Kind())
 		}
 		if field := key.in(&described); field.IsValid() && !field.IsZero() && !key.equals(field) {
 			return described, fmt.Errorf("%s is set to %s, but the agent gives it as %s; leave it out",

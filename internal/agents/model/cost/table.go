@@ -12,12 +12,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
+	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/files"
 )
@@ -120,13 +120,13 @@ func (c *keyCheck) Visit(node ast.Node) ast.Visitor {
 
 func (e Entry) check(spec string) error {
 	provider, name, _ := strings.Cut(spec, ":")
-	_, badCutoff := time.Parse("2006-01", cmp.Or(e.TrainingCutoff, "2000-01"))
+	_, badCutoff := agent.CutoffDay(cmp.Or(e.TrainingCutoff, agent.NoCutoff))
 	styles := []llm.Thinking{"", llm.ThinkingOptional, llm.ThinkingAlways, llm.ThinkingBetweenTools, llm.ThinkingBudgeted, llm.ThinkingNever}
 	switch {
 	case !llm.IsProvider(provider) || name == "":
 		return errors.New("write the model as a SPEC, such as openai:MODEL; the providers are anthropic, bedrock, openai and gemini")
 	case badCutoff != nil:
-		return errors.New("write trainingCutoff as YYYY-MM")
+		return errors.New("write trainingCutoff as YYYY-MM, YYYY-MM-DD or none")
 	case min(e.ContextWindow, e.MaxOutputTokens, e.CacheMinimum) < 0 || e.LongPrompt < 0:
 		return errors.New("a number of tokens cannot be negative")
 	case !slices.Contains(styles, e.Thinking):
@@ -176,6 +176,26 @@ func (t Table) Lookup(spec string) Facts {
 		Provider: provider, Name: name, Version: entry.Version, TrainingCutoff: entry.TrainingCutoff,
 		ContextWindow: entry.ContextWindow, MaxOutputTokens: entry.MaxOutputTokens, Thinking: entry.Thinking,
 	}}
+}
+
+// Listed finds a model in the built-in table by its name alone, as any provider or gateway spells it.
+// A user's table has no say, since this is what a user's declarations are held to.
+func Listed(name string) (llm.Model, bool) {
+	name = strings.ToLower(name[strings.LastIndexByte(name, '/')+1:])
+	if claude := bedrockClaude().FindStringSubmatch(name); claude != nil {
+		name = claude[1]
+	}
+	// Most names are of no model, and this spares a backtest the parsing of the table.
+	if name == "" || !strings.Contains(builtinText, name) {
+		return llm.Model{}, false
+	}
+	table, _ := builtin() // a test holds it to parse
+	for _, provider := range []string{llm.Anthropic, llm.OpenAI, llm.Gemini} {
+		if model := table.Lookup(provider + ":" + name).Model; model.Version != "" {
+			return model, true
+		}
+	}
+	return llm.Model{}, false
 }
 
 var bedrockClaude = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\banthropic\.(.+?)(-v\d+(:\d+)?)?$`) })

@@ -6,6 +6,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/model"
 	"github.com/windhover-sim/windhover/internal/agents/model/cost"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
@@ -17,8 +19,43 @@ import (
 // when the agent is first described, so that a fault in it is reported like any other refusal.
 func New(spec, tablePath string) remote.Adapter {
 	table := sync.OnceValues(func() (cost.Table, error) { return cost.Load(tablePath) })
-	seats := &connector{strategist: spec, table: table, clients: map[provider.Options]llm.Client{}}
-	return model.New(spec, seats.connect)
+	seats := &connector{strategist: spec, table: table, clients: map[provider.Options]*provider.Client{}}
+	return adapter{model.New(spec, seats.connect), seats}
+}
+
+// adapter adds to a model's description what only this package knows: where its calls go.
+type adapter struct {
+	remote.Adapter
+	seats *connector
+}
+
+func (a adapter) Describe(ctx context.Context, options remote.Options) (remote.Description, error) {
+	description, err := a.Adapter.Describe(ctx, options)
+	if err != nil {
+		return description, err
+	}
+	config := &description.Config
+	config.Custody = agent.CustodyProvider
+	for _, spec := range []string{a.seats.strategist, options.Watcher} {
+		if spec == "" {
+			continue
+		}
+		client, _, err := a.seats.reach(ctx, spec, options)
+		if err != nil {
+			return description, err
+		}
+		if !client.Route.Direct {
+			config.Custody = ""
+		}
+		if detour := client.Route.Detour; detour != "" {
+			description.Notices = append(description.Notices, detour+" could answer in place of "+spec+", so its runs are self-declared")
+		}
+		// The pair knows whatever either of its models knows.
+		if listed, _ := cost.Listed(client.Model().Name); spec == options.Watcher && claims.Earlier(config.TrainingCutoff, listed.TrainingCutoff) {
+			config.TrainingCutoff = listed.TrainingCutoff
+		}
+	}
+	return description, nil
 }
 
 type connector struct {
@@ -27,32 +64,37 @@ type connector struct {
 
 	mu sync.Mutex
 	// clients are shared by runs, because finding AWS credentials can take seconds.
-	clients map[provider.Options]llm.Client
+	clients map[provider.Options]*provider.Client
 }
 
 func (c *connector) connect(ctx context.Context, spec string, run remote.Assignment) (llm.Client, error) {
-	table, err := c.table()
+	client, facts, err := c.reach(ctx, spec, run.Options)
 	if err != nil {
 		return nil, err
 	}
-	facts, strategist, options := table.Lookup(spec), table.Lookup(c.strategist).Model, run.Options
+	account := cost.Account{KV: run.KV, Token: cmp.Or(run.Options.CostAccount, run.Token), Cap: run.Options.MaxCost}
+	return cost.Meter(provider.WatchForCuts(client), facts, account)
+}
+
+func (c *connector) reach(ctx context.Context, spec string, options remote.Options) (*provider.Client, cost.Facts, error) {
+	table, err := c.table()
+	if err != nil {
+		return nil, cost.Facts{}, err
+	}
+	facts, strategist := table.Lookup(spec), table.Lookup(c.strategist).Model
 	reach := provider.Options{Model: facts.Model, Retries: provider.Retries}
 	// The address belongs to one provider. Another's key must not be sent there.
 	if facts.Model.Provider == strategist.Provider {
 		reach.BaseURL = options.BaseURL
 	}
 	if err := provider.CheckConfig(strategist, options.Config); err != nil {
-		return nil, err
+		return nil, facts, err
 	}
 	client, err := c.client(ctx, reach)
-	if err != nil {
-		return nil, err
-	}
-	account := cost.Account{KV: run.KV, Token: cmp.Or(options.CostAccount, run.Token), Cap: options.MaxCost}
-	return cost.Meter(provider.WatchForCuts(client), facts, account)
+	return client, facts, err
 }
 
-func (c *connector) client(ctx context.Context, reach provider.Options) (llm.Client, error) {
+func (c *connector) client(ctx context.Context, reach provider.Options) (*provider.Client, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if client, known := c.clients[reach]; known {

@@ -48,7 +48,7 @@ func variables(provider string) (address string, keys []string) {
 
 // New returns a client whose replies and errors hold no secret. It calls no model, and fails at
 // once if there is no key.
-func New(ctx context.Context, options Options) (llm.Client, error) {
+func New(ctx context.Context, options Options) (*Client, error) {
 	model := options.Model
 	model.NoCacheMarks = model.Provider == llm.Bedrock && !bedrock.Caches(model)
 	addressVariable, keyVariables := variables(model.Provider)
@@ -66,18 +66,19 @@ func New(ctx context.Context, options Options) (llm.Client, error) {
 		}
 	}
 
-	c := &client{Explainer: wire.Explainer{Model: model, Credentials: strings.Join(keyVariables, " or ")}}
+	c := &Client{Route: routeTo(model.Provider, reach.BaseURL), Explainer: wire.Explainer{Model: model, Credentials: strings.Join(keyVariables, " or ")}}
 	switch model.Provider {
 	case llm.Anthropic:
 		c.send = anthropic.New(reach)
 	case llm.OpenAI, llm.Gemini:
 		c.send = openai.New(reach)
 	case llm.Bedrock:
-		var found []string
-		if c.send, found, err = bedrock.New(ctx, reach); err != nil {
+		found, err := bedrock.New(ctx, reach)
+		if err != nil {
 			return nil, err
 		}
-		c.Credentials, secrets = "the AWS credentials and region", append(secrets, found...)
+		c.send, c.Route = found.Send, routeTo(model.Provider, found.Address)
+		c.Credentials, secrets = "the AWS credentials and region", append(secrets, found.Secrets...)
 	default:
 		return nil, fmt.Errorf("%q is not a provider; use anthropic, bedrock, openai or gemini", model.Provider)
 	}
@@ -116,14 +117,18 @@ func checkKey(reach wire.Options, variable string) error {
 	return fault
 }
 
-type client struct {
+// Client is an llm.Client that calls a provider.
+type Client struct {
 	wire.Explainer
-	send wire.Send
+	Route Route
+	send  wire.Send
 }
 
-func (c *client) Model() llm.Model { return c.Explainer.Model }
+// Model tells what is known of the model.
+func (c *Client) Model() llm.Model { return c.Explainer.Model }
 
-func (c *client) Complete(ctx context.Context, request llm.Request) (llm.Completion, error) {
+// Complete makes one call.
+func (c *Client) Complete(ctx context.Context, request llm.Request) (llm.Completion, error) {
 	if err := checkRequest(c.Model(), request); err != nil {
 		return llm.Completion{}, err
 	}

@@ -29,15 +29,23 @@ import (
 // credentialsWait bounds the search for credentials, whose last step stalls anywhere but on EC2.
 const credentialsWait = 3 * time.Second
 
-// New finds the region and credentials as every AWS tool does. It returns the function that makes
-// one call, and the secrets that it found.
-func New(ctx context.Context, options wire.Options) (send wire.Send, secrets []string, err error) {
+// Connection is the way to Bedrock that New found.
+type Connection struct {
+	Send wire.Send
+	// Address is where calls go. AWS's variables and files can each move it.
+	Address string
+	Secrets []string
+}
+
+// New finds the region and credentials as every AWS tool does.
+func New(ctx context.Context, options wire.Options) (*Connection, error) {
+	var secrets []string
 	account, err := config.LoadDefaultConfig(ctx, config.WithLogger(logging.Nop{}))
 	if err != nil {
-		return nil, nil, &llm.Fatal{Kind: errkind.Credentials, Cause: err.Error(), Remedy: "check AWS_PROFILE and the AWS configuration files"}
+		return nil, &llm.Fatal{Kind: errkind.Credentials, Cause: err.Error(), Remedy: "check AWS_PROFILE and the AWS configuration files"}
 	}
 	if account.Region == "" {
-		return nil, nil, &llm.Fatal{Kind: errkind.Setting, Cause: "Bedrock needs a region", Remedy: "set AWS_REGION, for example to us-east-1"}
+		return nil, &llm.Fatal{Kind: errkind.Setting, Cause: "Bedrock needs a region", Remedy: "set AWS_REGION, for example to us-east-1"}
 	}
 	bearer := os.Getenv("AWS_BEARER_TOKEN_BEDROCK")
 	if bearer == "" {
@@ -45,7 +53,7 @@ func New(ctx context.Context, options wire.Options) (send wire.Send, secrets []s
 		defer cancel()
 		found, err := account.Credentials.Retrieve(ctx)
 		if err != nil {
-			return nil, nil, &llm.Fatal{
+			return nil, &llm.Fatal{
 				Kind: errkind.Credentials, Cause: "no AWS credentials were found (" + err.Error() + ")",
 				Remedy: "set AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
 			}
@@ -75,13 +83,18 @@ func New(ctx context.Context, options wire.Options) (send wire.Send, secrets []s
 			o.MaxAttempts, o.MaxBackoff, o.RateLimiter = options.Retries+1, 8*time.Second, ratelimit.None
 		})
 	})
-	return func(ctx context.Context, request llm.Request) (llm.Completion, error) {
+	address := "https://bedrock-runtime." + account.Region + ".amazonaws.com"
+	if moved := client.Options().BaseEndpoint; moved != nil {
+		address = *moved
+	}
+	send := func(ctx context.Context, request llm.Request) (llm.Completion, error) {
 		output, err := client.Converse(ctx, prompt(options.Model, request))
 		if err != nil {
 			return llm.Completion{}, err
 		}
 		return completion(output)
-	}, secrets, nil
+	}
+	return &Connection{send, address, secrets}, nil
 }
 
 // unsigned has the SDK leave a request's credentials to its HTTP client.
