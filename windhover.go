@@ -107,7 +107,7 @@ func (o *Options) resolve(player run.Player) (run.Spec, error) {
 	return run.NewSpec(player, judge, options)
 }
 
-func (o *Options) span() (span settings.Span, err error) {
+func (o *Options) period() (period settings.Period, err error) {
 	read := func(text string) (date *settings.Date) {
 		if text != "" {
 			date = new(settings.Date)
@@ -115,8 +115,8 @@ func (o *Options) span() (span settings.Span, err error) {
 		}
 		return date
 	}
-	span = settings.Span{From: read(o.From), To: read(o.To)}
-	return span, err
+	period = settings.Period{From: read(o.From), To: read(o.To)}
+	return period, err
 }
 
 func (s *Store) play(ctx context.Context, player run.Player, options Options) (*projector.Blotter, error) {
@@ -143,9 +143,9 @@ func (s *Store) start(ctx context.Context, player run.Player, options Options) (
 		}
 		request.Tapes = append(request.Tapes, tapes...)
 	}
-	span, err := options.span()
+	period, err := options.period()
 	if err == nil {
-		request.Tapes, err = run.Within(request.Tapes, span)
+		request.Tapes, err = run.Within(request.Tapes, period)
 	}
 	if err != nil {
 		return nil, err

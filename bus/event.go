@@ -75,6 +75,8 @@ const (
 // Wake records a vantage: a wake's delivery, a day's opening or the run's close.
 type Wake struct {
 	Coalesced int `json:"coalesced,omitzero"`
+	// DayNet is today's net at the marks, if the agent thinks. An attempt that is abandoned here is scored at it.
+	DayNet fixed.Money `json:"day_net,omitzero"`
 	// Folded holds the keys of the first few wakes that this delivery also stands for.
 	Folded   []string         `json:"folded,omitempty"`
 	Key      string           `json:"key"`

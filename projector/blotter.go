@@ -66,6 +66,8 @@ type Summary struct {
 	// Tapes and Days have an entry for each settled day.
 	Tapes []bus.Tape `json:"tapes"`
 	Days  []Day      `json:"days"`
+	// OpenDay is the day that has not settled, if one has begun. It is absent from a run of release 1.0.0.
+	OpenDay *OpenDay `json:"open_day,omitzero"`
 	// History is absent if the run read nothing but its own tapes.
 	History *History `json:"history,omitzero"`
 	// Fidelity joins the fidelities of all the tapes with "+".
@@ -176,6 +178,14 @@ type Day struct {
 	Fills    int        `json:"fills"`
 	// Marks value what was held at the close, and what expired there.
 	Marks []bus.Mark `json:"marks"`
+}
+
+// OpenDay is a day's result as the engine marked it at the latest wake of an agent that thinks. The bus
+// holds no prices between fills, so only a deep audit can check it.
+type OpenDay struct {
+	Date string      `json:"date"`
+	Net  fixed.Money `json:"net"`
+	R    Ratio       `json:"r"`
 }
 
 // Fill is one execution.

@@ -40,6 +40,8 @@ type Projector struct {
 	date, hours, currency string
 	owed                  []bus.Posting
 	bills                 bills
+	// wakeNet is today's net at the latest wake.
+	wakeNet fixed.Money
 
 	activity  activity
 	corporate corporate
@@ -118,6 +120,8 @@ func (p *Projector) apply(event *bus.Event) error {
 		return p.settle(event)
 	case event.Order != nil && event.Order.Status == bus.Filled:
 		return p.fill(event)
+	case event.Wake != nil:
+		p.wakeNet = event.Wake.DayNet
 	case event.Turn != nil:
 		p.origin.note(p.meta, event.Turn)
 	}
@@ -243,7 +247,7 @@ func (p *Projector) settle(event *bus.Event) error {
 		return event.Faultf("states a drawdown of %v, but the closes alone show %v", settle.Drawdown.Amount, leastFall)
 	}
 	p.days, p.tapes = append(p.days, day), append(p.tapes, settle.Tape)
-	p.date, p.bills = "", nil
+	p.date, p.bills, p.wakeNet = "", nil, 0
 	p.lastSettle, p.fillsSettled, p.settled = *settle, p.fills.Len(), settle.Final
 	return nil
 }
@@ -290,6 +294,9 @@ func (p *Projector) Summary() (*Summary, error) {
 	summary.describeTapes()
 	if meta.Format > 1 {
 		p.corporate.describe(summary)
+		if p.date != "" && !meta.Config.Mechanical() {
+			summary.OpenDay = &OpenDay{p.date, p.wakeNet, ratio(p.wakeNet, meta.Judge.RUSD)}
+		}
 	}
 	summary.Status, summary.Reasons = p.status()
 	summary.Trust, summary.ReadsSideData = p.origin.trust(meta), p.origin.readsSideData

@@ -18,7 +18,7 @@ import (
 )
 
 type gridCommand struct {
-	File        string            `arg:"" help:"A YAML file with name, tapes, agents, matrix, repeats and any key of 'driver run'."`
+	File        string            `arg:"" help:"A YAML file with name, tapes, agents, matrix, repeats, span, walk-forward and any key of 'driver run'."`
 	Detach      bool              `xor:"mode" help:"Only queue the jobs, for 'driver work'."`
 	Estimate    bool              `xor:"mode" help:"Only count the runs, the calls and the dollars."`
 	MaxCost     *settings.Dollars `placeholder:"USD" help:"One cap on the grid's model calls, across all workers. It holds until another is given."`
@@ -69,11 +69,12 @@ func (c *gridCommand) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
+	env.Notef("Design id %s: publish it before the results, and `projector verify --design` holds an export to it.", submitted.DesignID)
 	queued, err := grid.Submit(ctx, s, submitted, file.MaxCost)
 	if err != nil {
 		return c.advise(env, err)
 	}
-	env.Notef("Grid %s: %s on %s, %s to do.", submitted.Name, spell.Plural(submitted.Size(), "run"), spell.Plural(len(submitted.Tapes), "tape"), spell.Count(queued))
+	env.Notef("Grid %s: %s on %s, %s to do.", submitted.Name, spell.Plural(submitted.Size(), "run"), view.TapesInSpans(submitted.Days(), len(submitted.Spans)), spell.Count(queued))
 	if !c.Detach {
 		return c.advise(env, c.finish(ctx, env, s, submitted, queued))
 	}

@@ -45,7 +45,7 @@ func (c *runCommand) Run(ctx context.Context, env *cli.Env) error {
 	return play(ctx, env, func(r run.Runner) (*run.Job, error) {
 		tapes, err := gatherTapes(ctx, env, r.Store, given.Tapes)
 		if err == nil {
-			tapes, err = run.Within(tapes, given.Span)
+			tapes, err = run.Within(tapes, given.Period)
 		}
 		if err != nil {
 			return nil, err

@@ -39,7 +39,7 @@ func (c *auditCommand) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return view.ShowAudits(env.Console, reports, nil)
+	return view.ShowAudits(env.Console, reports)
 }
 
 // find returns at least one run, since an audit of none would pass whatever had been lost.

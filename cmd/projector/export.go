@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/audit"
 	"github.com/windhover-sim/windhover/internal/cli"
 	"github.com/windhover-sim/windhover/internal/files"
-	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
+	"github.com/windhover-sim/windhover/internal/view"
 	"github.com/windhover-sim/windhover/internal/view/terminal"
 )
 
@@ -25,7 +26,7 @@ func (*exportCommand) Help() string {
 }
 
 func (c *exportCommand) Run(ctx context.Context, env *cli.Env) error {
-	s, runs, grid, err := c.gather(ctx, env)
+	s, runs, begun, err := c.gather(ctx, env)
 	if err != nil {
 		return err
 	}
@@ -35,38 +36,43 @@ func (c *exportCommand) Run(ctx context.Context, env *cli.Env) error {
 		defer progress.Done()
 		exporter := audit.NewExporter(w, s)
 		manifest = &exporter.Manifest
-		manifest.Public, manifest.Grid = c.Public, grid
+		manifest.Public, manifest.Grid, manifest.Design = c.Public, begun.Grid, begun.Design
 		for _, run := range runs {
 			if err := exporter.Add(ctx, run); err != nil {
 				return err
 			}
 			progress.Add(1)
 		}
-		return exporter.Close()
+		return exporter.Close(ctx)
 	})
 	if err != nil {
 		return err
 	}
+	if lack := manifest.Lacks(); lack != nil {
+		env.Notef("The file will not verify: %v. `driver grid` makes the runs that are missing, but nothing brings back an agent's attempt.", lack)
+	}
+	designID := manifest.DesignID()
 	if env.JSON {
-		manifest.Grid = nil // `projector board` shows it better
+		manifest.Grid, manifest.Design = nil, nil // `projector board` shows them better
 		return env.PrintJSON(struct {
-			File  string `json:"file"`
-			Bytes int64  `json:"bytes"`
+			File     string     `json:"file"`
+			Bytes    int64      `json:"bytes"`
+			DesignID canon.Hash `json:"design_id,omitzero"`
 			*audit.Manifest
-		}{c.Output, size, manifest})
+		}{c.Output, size, designID, manifest})
 	}
 	tapes := spell.Plural(len(manifest.Tapes), "tape") + " (--public leaves licensed prices out)"
 	if c.Public {
 		tapes = "no tapes, frames or prompts"
 	}
-	_, err = fmt.Fprintf(env.Stdout, "%s: %s, with %s and %s\n", terminal.Safe(c.Output), spell.Bytes(size), spell.Plural(len(runs), "run"), tapes)
+	_, err = fmt.Fprintf(env.Stdout, "%s: %s, with %s and %s\n%s", terminal.Safe(c.Output), spell.Bytes(size), spell.Plural(len(runs), "run"), tapes, view.SealOf(manifest))
 	return err
 }
 
-// gather returns the runs to write and, for a grid, what its board is made from.
-func (c *exportCommand) gather(ctx context.Context, env *cli.Env) (s *store.Store, runs []*store.Run, input *board.Input, err error) {
+// gather returns the runs to write and, for a grid, the start of a manifest with its board and design.
+func (c *exportCommand) gather(ctx context.Context, env *cli.Env) (s *store.Store, runs []*store.Run, begun audit.Manifest, err error) {
 	if s, err = env.ExistingStore(ctx); err != nil {
-		return nil, nil, nil, err
+		return nil, nil, begun, err
 	}
 	grid, err := c.Target.grid(ctx, s)
 	switch {
@@ -74,7 +80,8 @@ func (c *exportCommand) gather(ctx context.Context, env *cli.Env) (s *store.Stor
 	case grid == nil:
 		_, runs, err = findRuns(ctx, env, c.Target.Names...)
 	default:
-		input, runs, err = grid.Exportable(ctx, s, c.Public)
+		begun.Design = grid.Design()
+		begun.Grid, runs, err = grid.Exportable(ctx, s, c.Public)
 	}
-	return s, runs, input, err
+	return s, runs, begun, err
 }

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/windhover-sim/windhover/bus"
-	"github.com/windhover-sim/windhover/internal/audit"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
 	"github.com/windhover-sim/windhover/streams"
@@ -120,43 +116,6 @@ func plant(t *testing.T, w *e2e.Workspace, name string, batch bus.Batch) {
 		}
 		return s.WriteBus(run, nil).Settle(t.Context(), batch, nil)
 	})
-}
-
-// unpacked is an export's entries, by name.
-type unpacked map[string][]byte
-
-func unpack(path string) unpacked {
-	archive := must(zip.OpenReader(path))
-	defer archive.Close()
-	entries := unpacked{}
-	for _, entry := range archive.File {
-		entries[entry.Name] = must(io.ReadAll(must(entry.Open())))
-	}
-	return entries
-}
-
-func (u unpacked) pack() string {
-	var file bytes.Buffer
-	archive := zip.NewWriter(&file)
-	for name, content := range u {
-		must(must(archive.Create(name)).Write(content))
-	}
-	must(0, archive.Close())
-	return file.String()
-}
-
-func (u unpacked) replace(entry, old, changed string) {
-	if !bytes.Contains(u[entry], []byte(old)) {
-		panic(old + " is not in " + entry)
-	}
-	u[entry] = bytes.Replace(u[entry], []byte(old), []byte(changed), 1)
-}
-
-func (u unpacked) amend(change func(*audit.Manifest)) {
-	var manifest audit.Manifest
-	must(0, json.Unmarshal(u["manifest.json"], &manifest))
-	change(&manifest)
-	u["manifest.json"] = must(json.Marshal(manifest))
 }
 
 func readFile(w *e2e.Workspace, name string) string {

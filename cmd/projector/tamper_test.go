@@ -18,6 +18,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/testkit/bustest"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
+	"github.com/windhover-sim/windhover/internal/testkit/exporttest"
 )
 
 func TestAChangedDigitIsNamed(t *testing.T) {
@@ -118,9 +119,9 @@ func TestAnExportIsVerifiedWithNoStore(t *testing.T) {
 	wantAll(t, stranger.Run("projector", "verify", "public.zip"), "every byte of the bus")
 
 	// 100.59 is each hour's highest bid, which is in frames but in no fill or mark.
-	whole := unpack(filepath.Join(w.Dir, "all.zip"))
+	whole := exporttest.Unpack(filepath.Join(w.Dir, "all.zip"))
 	wantAll(t, string(whole["runs/0/evidence.jsonl"]), "100.59")
-	for name, content := range unpack(filepath.Join(w.Dir, "public.zip")) {
+	for name, content := range exporttest.Unpack(filepath.Join(w.Dir, "public.zip")) {
 		if strings.HasPrefix(name, "tapes/") || bytes.Contains(content, []byte("100.59")) {
 			t.Errorf("%s of the public export holds prices", name)
 		}
@@ -129,36 +130,39 @@ func TestAnExportIsVerifiedWithNoStore(t *testing.T) {
 	w.Run("ingest", "load", w.Write("other.jsonl", sawTape(1)), "--name", "other")
 	w.Run("driver", "run", "--tape", "other-20240308", "--plan", "saw.kestrel", "--name", "other")
 	w.Run("projector", "export", "other", "-o", "other.zip")
+	other := exporttest.Unpack(filepath.Join(w.Dir, "other.zip"))
 	const evidence = "runs/0/evidence.jsonl"
-	for complaint, spoil := range map[string]func(unpacked){
-		"(ORDER) was changed": func(u unpacked) { u.replace("runs/1/bus.jsonl", `"price":"100.02"`, `"price":"100.01"`) },
-		"(ORDER) differs from re-execution": func(u unpacked) {
+	for complaint, spoil := range map[string]func(exporttest.Entries){
+		"(ORDER) was changed": func(u exporttest.Entries) { u.Replace("runs/1/bus.jsonl", `"price":"100.02"`, `"price":"100.01"`) },
+		"(ORDER) differs from re-execution": func(u exporttest.Entries) {
 			events := eventsOf(w, "first")
 			cheapen(events)
 			forged := bustest.Chain(t, events)
 			u["runs/1/bus.jsonl"] = forged.Lines
-			u.amend(func(m *audit.Manifest) { m.Runs[1].Bus = forged.End })
+			u.Amend(func(m *audit.Manifest) { m.Runs[1].Bus = forged.End })
 		},
-		"it was changed: its 390 events":     func(u unpacked) { u[u.tape()] = unpack(filepath.Join(w.Dir, "other.zip")).blocks() },
-		"hours are not those":                func(u unpacked) { u.amend(func(m *audit.Manifest) { m.Tapes[0].Header.Close += 1e17 }) },
-		"the file lacks tape":                func(u unpacked) { u.amend(func(m *audit.Manifest) { m.Tapes = nil }) },
-		"a block claims 4294967295":          func(u unpacked) { u[u.tape()] = []byte{255, 255, 255, 255} },
-		`("structural#0#cadence") was alter`: func(u unpacked) { u.replace(evidence, `"costUsd":"0.25"`, `"costUsd":"0.01"`) },
-		"holds a frame that the tapes":       func(u unpacked) { u.replace(evidence, `"100.59"`, `"100.58"`) },
-		"the evidence ends after 1 of": func(u unpacked) {
+		"it was changed: its 390 events":     func(u exporttest.Entries) { u[tapeOf(u)] = other[tapeOf(other)] },
+		"hours are not those":                func(u exporttest.Entries) { u.Amend(func(m *audit.Manifest) { m.Tapes[0].Header.Close += 1e17 }) },
+		"the file lacks tape":                func(u exporttest.Entries) { u.Amend(func(m *audit.Manifest) { m.Tapes = nil }) },
+		"a block claims 4294967295":          func(u exporttest.Entries) { u[tapeOf(u)] = []byte{255, 255, 255, 255} },
+		`("structural#0#cadence") was alter`: func(u exporttest.Entries) { u.Replace(evidence, `"costUsd":"0.25"`, `"costUsd":"0.01"`) },
+		"holds a frame that the tapes":       func(u exporttest.Entries) { u.Replace(evidence, `"100.59"`, `"100.58"`) },
+		"the evidence ends after 1 of": func(u exporttest.Entries) {
 			u[evidence] = u[evidence][:bytes.IndexByte(u[evidence], '\n')+1]
-			u.amend(func(m *audit.Manifest) { m.Runs[0].Evidence = 1 })
+			u.Amend(func(m *audit.Manifest) { m.Runs[0].Evidence = 1 })
 		},
-		"upgrade Windhover": func(u unpacked) { u["manifest.json"] = []byte(`{"runs":7,"version":2}`) },
 	} {
 		spoilt := maps.Clone(whole)
 		spoil(spoilt)
-		stranger.Refuses(1, complaint, "projector", "verify", stranger.Write("spoilt.zip", spoilt.pack()))
+		spoilt.Reseal()
+		stranger.Refuses(1, complaint, "projector", "verify", stranger.Write("spoilt.zip", spoilt.Pack()))
 	}
+	newer := exporttest.Entries{"manifest.json": []byte(`{"runs":7,"version":3}`)}
+	stranger.Refuses(1, "upgrade Windhover", "projector", "verify", stranger.Write("newer.zip", newer.Pack()))
 	stranger.Refuses(1, "cut short", "projector", "verify", stranger.Write("cut.zip", readFile(w, "all.zip")[:2000]))
 }
 
-func (u unpacked) tape() string {
+func tapeOf(u exporttest.Entries) string {
 	for name := range u {
 		if strings.HasPrefix(name, "tapes/") {
 			return name
@@ -166,8 +170,6 @@ func (u unpacked) tape() string {
 	}
 	panic("the export has no tape")
 }
-
-func (u unpacked) blocks() []byte { return u[u.tape()] }
 
 var damageRounds = flag.Int("damage-rounds", 1, "how often to flip a bit of each store file, and to cut it")
 

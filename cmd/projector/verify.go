@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/audit"
 	"github.com/windhover-sim/windhover/internal/cli"
 	"github.com/windhover-sim/windhover/internal/errkind"
@@ -12,10 +13,14 @@ import (
 )
 
 type verifyCommand struct {
-	File string `arg:"" help:"A file that 'projector export' wrote."`
+	File   string      `arg:"" help:"A file that 'projector export' wrote."`
+	Design *canon.Hash `placeholder:"ID" help:"Require the design id that 'driver grid' printed, as it was published before the results."`
+	Export *canon.Hash `placeholder:"ID" help:"Require the export id that 'projector export' printed, as it was published."`
 }
 
-func (*verifyCommand) Help() string { return "Example:\n\n\tprojector verify first.zip" }
+func (*verifyCommand) Help() string {
+	return "Example:\n\n\tprojector verify first.zip\n\tprojector verify sweep.zip --design ID"
+}
 
 func (c *verifyCommand) Run(ctx context.Context, env *cli.Env) error {
 	file, err := os.Open(c.File)
@@ -28,6 +33,9 @@ func (c *verifyCommand) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	export, err := audit.OpenExport(file, info.Size())
+	if err == nil {
+		err = export.Manifest.CheckPublished(c.Design, c.Export)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
@@ -46,5 +54,11 @@ func (c *verifyCommand) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.File, err)
 	}
-	return view.ShowAudits(env.Console, reports, board)
+	if err := view.ShowVerified(env.Console, &export.Manifest, reports, board); err != nil {
+		return err
+	}
+	if c.Design == nil && c.Export == nil && export.Manifest.Design != nil {
+		env.Notef("An exporter can recompute these ids. To know that no day or rival was left out, give the id that was published beforehand to --design.")
+	}
+	return nil
 }

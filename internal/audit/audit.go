@@ -19,6 +19,7 @@ import (
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/run"
+	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/projector"
@@ -47,6 +48,8 @@ type subject struct {
 	result jsontext.Value
 	// blotter, if set, is a stored one.
 	blotter []byte
+	// checkMeta, if set, compares META with what the record says of the run.
+	checkMeta func(*bus.Meta) error
 	// checkTapes, if set, compares the tapes that settled with those that the record names.
 	checkTapes func([]bus.Tape) error
 	// evidence yields the stored records; gap says what is known to have been taken out of them.
@@ -55,6 +58,8 @@ type subject struct {
 	// days returns the run's own tapes, and holder has those that its bus names.
 	days   func() ([]day, error)
 	holder holder
+	// library, if set, returns the history that the run had to be given. Otherwise its bus says what it read.
+	library func(own []loop.Source, finder loop.Finder) loop.Library
 }
 
 func (a *Auditor) audit(ctx context.Context, name string, load func() (*subject, error)) *Report {
@@ -89,6 +94,11 @@ func (a *Auditor) check(ctx context.Context, s *subject, report *Report) error {
 		spell.Plural(summary.Counts.Fills, "fill"), spell.Plural(len(summary.Days), "settlement"))
 	if err := checkBlotter(s.blotter, read, report); err != nil {
 		return err
+	}
+	if s.checkMeta != nil {
+		if err := s.checkMeta(read.opening.Meta); err != nil {
+			return err
+		}
 	}
 	if s.checkTapes != nil {
 		if err := s.checkTapes(summary.Tapes); err != nil {

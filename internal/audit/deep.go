@@ -34,19 +34,11 @@ func (a *Auditor) deep(ctx context.Context, s *subject, read *checkedBus, frames
 	if engine := read.opening.Meta.Engine; engine != sim.EngineVersion {
 		return fmt.Errorf("%w: the run %s, so its fills are unproven; audit it with %s", errOtherEngine, run.MadeBy(engine), run.ReleaseOf(engine))
 	}
-	tapes, named, err := a.gather(ctx, s, read, report)
+	err := a.remake(ctx, s, read, frames, report)
 	if errors.Is(err, errWithheld) {
 		report.skip("whether the fills follow from the tapes and the turns: " + err.Error())
 		return nil
 	} else if err != nil {
-		return err
-	}
-	lines, err := s.open()
-	if err != nil {
-		return err
-	}
-	defer lines.Close()
-	if err := reexecute(ctx, read, lines, tapes, named, frames); err != nil {
 		return err
 	}
 	report.Reexecuted = true
@@ -55,10 +47,33 @@ func (a *Auditor) deep(ctx context.Context, s *subject, read *checkedBus, frames
 	} else {
 		report.pass("every byte of the bus, made again from the tapes and the recorded turns")
 	}
+	if s.library != nil {
+		report.pass("that it had the history, splits and dividends of its grid's design")
+	}
 	if len(frames) > 0 {
 		report.pass("%s in the evidence, made again likewise", spell.Plural(len(frames), "frame"))
 	}
 	return nil
+}
+
+// remake re-executes a run on the history that its bus names or, if it had to have one, on that.
+func (a *Auditor) remake(ctx context.Context, s *subject, read *checkedBus, frames []canon.Hash, report *Report) error {
+	tapes, named, err := a.gather(ctx, s, read, report)
+	if err != nil {
+		return err
+	}
+	giveHistory := func(driver *loop.Driver) { driver.Recall(&read.Recording, named, nil) }
+	if s.library != nil {
+		giveHistory = func(driver *loop.Driver) {
+			driver.Archive = loop.NewArchive(s.library(tapes, &identifier{Auditor: a, holder: s.holder}))
+		}
+	}
+	lines, err := s.open()
+	if err != nil {
+		return err
+	}
+	defer lines.Close()
+	return reexecute(ctx, read, lines, tapes, giveHistory, frames)
 }
 
 // gather returns the run's tapes and its history, once their ids have been recomputed.
@@ -114,7 +129,7 @@ func (d *day) identify(ctx context.Context) error {
 }
 
 // reexecute drives the run again, and stops at the first event that comes out otherwise.
-func reexecute(ctx context.Context, recorded *checkedBus, lines io.Reader, tapes []loop.Source, named *loop.Named, frames []canon.Hash) (err error) {
+func reexecute(ctx context.Context, recorded *checkedBus, lines io.Reader, tapes []loop.Source, giveHistory func(*loop.Driver), frames []canon.Hash) (err error) {
 	var driver *loop.Driver
 	meta, witness := *recorded.opening.Meta, &witness{frames: frames, turns: recorded.Turns}
 	if len(frames) == 0 {
@@ -126,7 +141,7 @@ func reexecute(ctx context.Context, recorded *checkedBus, lines io.Reader, tapes
 	if err != nil {
 		return recorded.opening.Faultf("describes a run that the engine refuses: %v", err)
 	}
-	driver.Recall(&recorded.Recording, named, nil)
+	giveHistory(driver)
 	matcher := newMatcher(lines, recorded.end())
 	driver.Observe = matcher.observe
 	err = loop.Drive(ctx, tapes, driver)

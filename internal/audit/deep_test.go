@@ -31,10 +31,11 @@ func exportOn(t *testing.T, header tape.Header, block *tape.Block) []byte {
 
 	var file bytes.Buffer
 	e := NewExporter(&file, nil)
+	e.Manifest.Version = exportVersion
 	e.Manifest.Runs = []ExportedRun{{Name: "run", Bus: batch.End, Tapes: []canon.Hash{seal.ID}}}
 	e.Manifest.Tapes = []ExportedTape{{Header: header, Seal: seal}}
 	blocks := append(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))), encoded...)
-	if err := cmp.Or(e.addEntry(busEntry(0), batch.Lines), e.addEntry(tapeEntry(seal.ID), blocks), e.Close()); err != nil {
+	if err := cmp.Or(e.addEntry(busEntry(0), batch.Lines), e.addEntry(tapeEntry(seal.ID), blocks), e.Close(t.Context())); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ type Exporter struct {
 // NewExporter starts an export. It is whole only once Close has succeeded.
 func NewExporter(w io.Writer, s *store.Store) *Exporter {
 	return &Exporter{
-		Manifest: Manifest{Kind: exportKind, Version: exportVersion},
+		Manifest: Manifest{Kind: exportKind, Version: firstVersion},
 		store:    s, finder: &run.Finder{Store: s}, archive: zip.NewWriter(w), written: map[canon.Hash]bool{},
 	}
 }
@@ -58,10 +59,13 @@ func (e *Exporter) Add(ctx context.Context, record *store.Run) error {
 	if exported.Bus, err = e.addBus(ctx, index, record, &recorded); err != nil {
 		return err
 	}
+	if recorded.Meta.Engine != run.FirstEngine {
+		e.Manifest.Version = exportVersion
+	}
 	if err := e.addHistory(ctx, &recorded); err != nil {
 		return fmt.Errorf("run %s: %w", record.Name, err)
 	}
-	if exported.Evidence, err = e.addEvidence(ctx, index, record); err != nil {
+	if err := e.addEvidence(ctx, index, record, &exported); err != nil {
 		return fmt.Errorf("run %s: %w", record.Name, err)
 	}
 	e.Manifest.Runs = append(e.Manifest.Runs, exported)
@@ -120,9 +124,10 @@ func (e *Exporter) addTape(ctx context.Context, t *store.Tape) error {
 	return nil
 }
 
-func (e *Exporter) addEvidence(ctx context.Context, index int, run *store.Run) (count int, err error) {
+func (e *Exporter) addEvidence(ctx context.Context, index int, run *store.Run, exported *ExportedRun) error {
 	var w io.Writer
 	var redacted evidence.Chain
+	hash := sha256.New()
 	for record, err := range Evidence(ctx, e.store, run) {
 		if err == nil && w == nil {
 			w, err = e.archive.Create(evidenceEntry(index))
@@ -133,22 +138,31 @@ func (e *Exporter) addEvidence(ctx context.Context, index int, run *store.Run) (
 			err = redacted.Link(record)
 		}
 		if err != nil {
-			return count, err
+			return err
 		}
 		line, err := record.Marshal()
 		if err != nil {
-			return count, err
+			return err
 		}
-		if _, err := w.Write(append(line, '\n')); err != nil {
-			return count, err
+		if _, err := io.MultiWriter(w, hash).Write(append(line, '\n')); err != nil {
+			return err
 		}
-		count++
+		exported.Evidence++
 	}
-	return count, nil
+	if exported.Evidence > 0 {
+		exported.EvidenceHead = canon.Hash(hash.Sum(nil))
+	}
+	return nil
 }
 
-// Close writes the manifest, and ends the file.
-func (e *Exporter) Close() error {
+// Close gives the manifest its id, writes it, and ends the file.
+func (e *Exporter) Close(ctx context.Context) (err error) {
+	if err := e.addPinned(ctx); err != nil {
+		return err
+	}
+	if e.Manifest.ID, err = e.Manifest.ComputeID(); err != nil {
+		return err
+	}
 	manifest, err := canon.Marshal(e.Manifest)
 	if err == nil {
 		err = e.addEntry(manifestEntry, manifest)

@@ -4,14 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/grid/board"
+	"github.com/windhover-sim/windhover/projector"
 )
 
-// claims indexes the settled runs of an export's grid by name.
+// claims indexes by name the runs of an export's grid that it must hold.
 func (m *Manifest) claims() (map[string]*board.Result, error) {
 	claims := map[string]*board.Result{}
 	if m.Grid == nil {
@@ -22,7 +24,7 @@ func (m *Manifest) claims() (map[string]*board.Result, error) {
 		if err := checkClaim(run, m.Grid.Entrants); err != nil {
 			return nil, fmt.Errorf("the grid's run %.200q %w", run.Name, err)
 		}
-		if run.State == board.Settled {
+		if run.OnRecord() {
 			if claims[run.Name] != nil {
 				return nil, fmt.Errorf("the grid lists run %.200q twice", run.Name)
 			}
@@ -36,8 +38,10 @@ func checkClaim(run *board.Result, entrants []board.Entrant) error {
 	switch {
 	case run.Entrant < 0 || run.Entrant >= len(entrants):
 		return errors.New("belongs to no agent")
-	case run.State != board.Removed && (run.State == board.Settled) != (run.Digest != nil):
-		return errors.New("must have a result if it is settled, and otherwise none")
+	case !slices.Contains([]board.State{board.Settled, board.Pending, board.Failed, board.Removed}, run.State):
+		return errors.New("is in no known state")
+	case run.State != board.Removed && (run.State == board.Settled) != (run.Digest != nil && run.Digest.Status != projector.Incomplete):
+		return errors.New("must have a final result if it is settled, and otherwise none")
 	case run.Digest == nil:
 		return nil
 	}
@@ -46,6 +50,9 @@ func checkClaim(run *board.Result, entrants []board.Entrant) error {
 		return fmt.Errorf("is not a run of %.200q, under which it is listed", entrant.Label)
 	}
 	sum := score.Drawdown.Float()
+	if score.OpenDay != nil {
+		sum += math.Abs(score.OpenDay.R.Float())
+	}
 	for _, day := range score.Days {
 		sum += math.Abs(day.R.Float())
 	}
@@ -74,6 +81,8 @@ func (e *Export) Board(reports []*Report) (*board.Board, error) {
 		switch claim := e.claims[report.Run]; {
 		case report.Err() != nil:
 			return nil, nil
+		case audited[report.Run]:
+			return nil, fmt.Errorf("the file holds run %s twice", report.Run)
 		case claim == nil && e.Manifest.Runs[i].Grid == e.Manifest.Grid.Grid:
 			return nil, fmt.Errorf("the file holds run %s of the grid, yet its board leaves it out", report.Run)
 		case claim != nil && (claim.ID != report.RunID || report.Summary == nil):
@@ -82,7 +91,7 @@ func (e *Export) Board(reports []*Report) (*board.Board, error) {
 		audited[report.Run] = true
 	}
 	for _, run := range e.Manifest.Grid.Runs {
-		if run.State == board.Settled && !audited[run.Name] {
+		if run.OnRecord() && !audited[run.Name] {
 			return nil, fmt.Errorf("the board scores run %s, which the file does not hold", run.Name)
 		}
 	}

@@ -104,26 +104,59 @@ func (e *Exporter) addHistory(ctx context.Context, recorded *loop.Recording) err
 	}
 	for _, event := range recorded.Histories {
 		for _, id := range event.History.Tapes {
-			t, err := e.finder.TapeByID(ctx, id)
-			if err == nil {
-				err = e.addTape(ctx, t)
-			}
-			if err != nil {
+			if err := e.addTapeByID(ctx, id); err != nil {
 				return err
 			}
 		}
 		for _, named := range event.History.Daily {
-			if e.written[named.ID] {
-				continue
-			}
-			daily, err := e.store.DailyByID(ctx, named.ID)
-			if err == nil {
-				err = e.addEntry(dailyEntry(named.ID), tape.EncodeDaily(daily.Bars))
-			}
-			if e.written[named.ID] = true; err != nil {
+			if err := e.addDaily(ctx, named.ID); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// addPinned writes what a grid's runs may have looked at and not used, which no bus names. What has
+// left the store was needed by none of them, or else the export will not verify.
+func (e *Exporter) addPinned(ctx context.Context) error {
+	if e.Manifest.Public || e.Manifest.Design == nil {
+		return nil
+	}
+	for _, pinned := range e.Manifest.Design.Histories {
+		for _, t := range pinned.Tapes {
+			if !t.NearSplit {
+				continue
+			}
+			if err := e.addTapeByID(ctx, t.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+		for _, bars := range pinned.Daily {
+			if err := e.addDaily(ctx, bars.ID); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Exporter) addTapeByID(ctx context.Context, id canon.Hash) error {
+	t, err := e.finder.TapeByID(ctx, id)
+	if err != nil {
+		return err
+	}
+	return e.addTape(ctx, t)
+}
+
+func (e *Exporter) addDaily(ctx context.Context, id canon.Hash) error {
+	if e.written[id] {
+		return nil
+	}
+	daily, err := e.store.DailyByID(ctx, id)
+	if err != nil {
+		return err
+	}
+	e.written[id] = true
+	return e.addEntry(dailyEntry(id), tape.EncodeDaily(daily.Bars))
 }

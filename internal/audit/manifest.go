@@ -5,6 +5,7 @@ import (
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
+	"github.com/windhover-sim/windhover/internal/grid"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/tape"
 )
@@ -12,7 +13,9 @@ import (
 // An export is a zip file. docs/auditing.md describes its layout.
 const (
 	exportKind    = "windhover-export"
-	exportVersion = 1
+	exportVersion = 2
+	// firstVersion is that of release 1.0.0. Its runs are still exported so, since only it can prove their fills.
+	firstVersion  = 1
 	manifestEntry = "manifest.json"
 )
 
@@ -35,12 +38,22 @@ const (
 type Manifest struct {
 	Kind    string `json:"kind"`
 	Version int    `json:"version"`
+	// ID is the export id: the hash of all the rest, and through that of every bus, tape and piece of evidence. Release 1.0.0 gave none.
+	ID canon.Hash `json:"export_id,omitzero"`
 	// Public means that tapes, frames and prompts were left out.
 	Public bool           `json:"public"`
 	Runs   []ExportedRun  `json:"runs"`
 	Tapes  []ExportedTape `json:"tapes"`
 	// Grid is what the board of an exported grid is made from.
 	Grid *board.Input `json:"grid,omitzero"`
+	// Design is that grid's, unless release 1.0.0 made it.
+	Design *grid.Design `json:"design,omitzero"`
+}
+
+// ComputeID returns what the ID must be.
+func (m Manifest) ComputeID() (canon.Hash, error) {
+	m.ID = canon.Hash{}
+	return canon.ID(m)
 }
 
 // ExportedRun describes one run of an export.
@@ -52,9 +65,10 @@ type ExportedRun struct {
 	Settled bool      `json:"settled"`
 	// Tapes are its own, in order of date. Its bus names those that it read as history.
 	Tapes []canon.Hash `json:"tapes"`
-	// Evidence counts the records.
-	Evidence        int  `json:"evidence"`
-	EvidenceRemoved bool `json:"evidence_removed,omitzero"`
+	// Evidence counts the records. EvidenceHead is the SHA-256 of their entry, which covers frames and their text as the chain does not.
+	Evidence        int        `json:"evidence"`
+	EvidenceHead    canon.Hash `json:"evidence_head,omitzero"`
+	EvidenceRemoved bool       `json:"evidence_removed,omitzero"`
 }
 
 // ExportedTape describes a tape that the export holds, once however many runs use it.

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -74,8 +75,10 @@ func OpenExport(file io.ReaderAt, size int64) (*Export, error) {
 		}
 		e.tapes[e.Manifest.Tapes[i].Seal.ID] = &e.Manifest.Tapes[i]
 	}
-	e.claims, err = e.Manifest.claims()
-	return e, err
+	if e.claims, err = e.Manifest.claims(); err != nil {
+		return nil, err
+	}
+	return e, e.Manifest.checkSeal()
 }
 
 func (e *Export) open(name string) (io.ReadCloser, error) {
@@ -155,6 +158,12 @@ func (a *Auditor) Exported(ctx context.Context, e *Export, index int) *Report {
 				return nil
 			},
 			days: func() ([]day, error) { return e.days(ctx, run) }, holder: e,
+			checkMeta: func(meta *bus.Meta) error { return e.checkMeta(run, meta) },
+		}
+		if claim := e.claims[run.Name]; claim != nil && e.Manifest.Design != nil {
+			record.library = func(own []loop.Source, finder loop.Finder) loop.Library {
+				return e.Manifest.Design.Library(claim.Span, own, finder)
+			}
 		}
 		if run.EvidenceRemoved {
 			record.gap = evidenceRemoved
@@ -170,6 +179,7 @@ func (a *Auditor) Exported(ctx context.Context, e *Export, index int) *Report {
 func (e *Export) evidence(index int) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		name, want, count := evidenceEntry(index), e.Manifest.Runs[index].Evidence, 0
+		head, hash := e.Manifest.Runs[index].EvidenceHead, sha256.New()
 		if want == 0 && e.entries[name] == nil {
 			return
 		}
@@ -179,7 +189,7 @@ func (e *Export) evidence(index int) iter.Seq2[[]byte, error] {
 			return
 		}
 		defer entry.Close()
-		lines := bufio.NewScanner(entry)
+		lines := bufio.NewScanner(io.TeeReader(entry, hash))
 		lines.Buffer(nil, maxPieceBytes)
 		for ; count <= want && lines.Scan(); count++ {
 			if !yield(lines.Bytes(), nil) {
@@ -190,6 +200,8 @@ func (e *Export) evidence(index int) iter.Seq2[[]byte, error] {
 			yield(nil, err)
 		} else if count != want {
 			yield(nil, fmt.Errorf("%s does not hold the %d records that the manifest counts", name, want))
+		} else if e.Manifest.Sealed() && canon.Hash(hash.Sum(nil)) != head {
+			yield(nil, fmt.Errorf("%s was changed: it is not the evidence that the export id covers", name))
 		}
 	}
 }

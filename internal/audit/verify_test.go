@@ -27,9 +27,12 @@ func publicExport(tb testing.TB, calls ...evidence.Call) (manifest, lines, recor
 	record := &evidence.Record{Key: "open", Detail: evidence.Detail{Calls: calls}}
 	linkErr := new(evidence.Chain).Link(record)
 	records, recordErr := record.Marshal()
-	manifest, err := canon.Marshal(Manifest{Kind: exportKind, Version: exportVersion, Public: true,
-		Runs: []ExportedRun{{Name: "run", Bus: batch.End, Settled: true, Tapes: []canon.Hash{tape}, Evidence: 1}}})
-	if err := cmp.Or(linkErr, recordErr, err); err != nil {
+	listed := Manifest{Kind: exportKind, Version: exportVersion, Public: true,
+		Runs: []ExportedRun{{Name: "run", Bus: batch.End, Settled: true, Tapes: []canon.Hash{tape}, Evidence: 1, EvidenceHead: canon.Sum(records)}}}
+	id, idErr := listed.ComputeID()
+	listed.ID = id
+	manifest, err := canon.Marshal(listed)
+	if err := cmp.Or(linkErr, recordErr, idErr, err); err != nil {
 		tb.Fatal(err)
 	}
 	return manifest, batch.Lines, records
@@ -65,7 +68,7 @@ func TestAStrangersFileIsBounded(t *testing.T) {
 	if report := verify(pack(t, manifest, lines, records)); report.Verdict != Partial {
 		t.Fatalf("got %+v", report)
 	}
-	_, _, unledgered := publicExport(t, evidence.Call{Context: &memory.Receipt{}})
+	unledgeredManifest, _, unledgered := publicExport(t, evidence.Call{Context: &memory.Receipt{}})
 	for want, file := range map[string][]byte{
 		"larger than the limit": pack(t, manifest, nil, records, &zip.FileHeader{Name: busEntry(0), UncompressedSize64: 1 << 31}),
 		"twice":                 pack(t, manifest, lines, records, &zip.FileHeader{Name: busEntry(0)}),
@@ -73,7 +76,7 @@ func TestAStrangersFileIsBounded(t *testing.T) {
 		"no events":             pack(t, manifest, []byte{}, records),
 		"does not hold the 1":   pack(t, manifest, lines, nil),
 		"not that of an export": pack(t, []byte("{}"), lines, records),
-		"its ledger entry":      pack(t, manifest, lines, unledgered),
+		"its ledger entry":      pack(t, unledgeredManifest, lines, unledgered),
 	} {
 		if report := verify(file); report.Verdict != Failed || !strings.Contains(report.Problem, want) || report.PnL != nil {
 			t.Errorf("got %+v, want %q", report, want)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
-	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -40,20 +39,32 @@ func Board(ctx context.Context, s *store.Store, name string) (*board.Board, erro
 	return board.Build(input), nil
 }
 
-func entryOf(run *store.Run) (board.Result, error) {
-	entry := board.Result{Name: run.Name, State: board.Pending, ID: run.Chain.Head}
-	switch run.State {
+func entryOf(ctx context.Context, s *store.Store, record *store.Run) (board.Result, error) {
+	entry := board.Result{Name: record.Name, State: board.Pending, ID: record.Chain.Head}
+	switch record.State {
 	case store.Settled:
 		entry.State = board.Settled
 	case store.Removed:
 		entry.State = board.Removed
 	}
-	for _, ref := range run.Tapes {
+	for _, ref := range record.Tapes {
 		entry.Tapes = append(entry.Tapes, ref.Name)
 	}
 	var err error
-	entry.Digest, err = projection.KeptDigest(run)
+	if record.State == store.Unfinished {
+		entry.Digest, err = attemptOf(ctx, s, record)
+	} else {
+		entry.Digest, err = projection.KeptDigest(record)
+	}
 	return entry, err
+}
+
+// attemptOf returns how far an unfinished run has got, if its agent thinks. A plan would only do the same again.
+func attemptOf(ctx context.Context, s *store.Store, record *store.Run) (*projection.Digest, error) {
+	if meta, err := run.MetaOf(record); err != nil || meta.Config.Mechanical() || meta.Engine == run.FirstEngine {
+		return nil, err
+	}
+	return projection.SoFar(ctx, s, record)
 }
 
 // Input gathers what the grid's board is made from, given the store's runs.
@@ -66,25 +77,30 @@ func (g *Grid) Input(ctx context.Context, s *store.Store, runs []*store.Run) (*b
 	byName := map[string][]board.Result{}
 	for _, run := range runs {
 		if run.Grid == g.Name {
-			entry, err := entryOf(run)
+			entry, err := entryOf(ctx, s, run)
 			if err != nil {
 				return nil, err
 			}
 			byName[run.Name] = append(byName[run.Name], entry)
 		}
 	}
-	in := &board.Input{Grid: g.Name, Axes: g.Axes, Runs: make([]board.Result, 0, g.Size())}
+	in := &board.Input{Grid: g.Name, Terms: g.Terms(g.DesignID), Runs: make([]board.Result, 0, g.Size())}
 	for _, variant := range g.Variants {
 		in.Entrants = append(in.Entrants, variant.Entrant)
+	}
+	tapes := make([][]string, len(g.Spans))
+	for i := range g.Spans {
+		tapes[i] = g.Spans[i].Names()
 	}
 	for slot := range g.slots() {
 		name := g.runName(slot)
 		entries := byName[name]
 		if delete(byName, name); len(entries) == 0 {
-			entries = []board.Result{{Name: name, State: board.Pending, Tapes: []string{g.Tapes[slot.tape].Name}}}
+			entries = []board.Result{{Name: name, State: board.Pending}}
 		}
 		for _, entry := range entries {
-			if entry.Entrant = slot.variant; entry.State == board.Pending && problems[name] != "" {
+			entry.Entrant, entry.Span, entry.Repeat, entry.Tapes = slot.variant, slot.span, slot.repeat, tapes[slot.span]
+			if entry.State == board.Pending && problems[name] != "" {
 				entry.State, entry.Problem = board.Failed, problems[name]
 			}
 			in.Runs = append(in.Runs, entry)
@@ -96,22 +112,28 @@ func (g *Grid) Input(ctx context.Context, s *store.Store, runs []*store.Run) (*b
 
 // countSuperseded tallies the runs that earlier versions of the file made, and their agents and tapes.
 func (g *Grid) countSuperseded(in *board.Input, byName map[string][]board.Result) {
-	counted := map[canon.Hash]bool{}
+	// counted holds the entrants and days that the file has or that are tallied as dropped.
+	counted, thinkers, days := map[canon.Hash]bool{}, map[canon.Hash]bool{}, map[canon.Hash]bool{}
 	for _, variant := range g.Variants {
-		counted[variant.Entrant.ID] = true
+		counted[variant.Entrant.ID], thinkers[variant.Entrant.ID] = true, variant.thinks()
 	}
-	for _, tape := range g.Tapes {
-		counted[tape.ID] = true
+	for i := range g.Spans {
+		for _, id := range g.Spans[i].DayIDs() {
+			counted[id], days[id] = true, true
+		}
 	}
 	for _, entries := range byName {
 		for _, entry := range entries {
-			if in.SupersededRuns++; entry.Digest == nil {
+			if in.SupersededRuns++; !entry.Counts() {
 				continue
 			}
 			score := &entry.Digest.Score
 			if !score.Baseline && !counted[score.EntrantID] {
 				counted[score.EntrantID] = true
 				in.SupersededVariants++
+			}
+			if thinkers[score.EntrantID] && (score.Abandoned || slices.ContainsFunc(score.Days, func(day projection.DayScore) bool { return days[day.Tape] })) {
+				in.DroppedAttempts++
 			}
 			for _, day := range score.Days {
 				if !counted[day.Tape] {
@@ -144,7 +166,7 @@ func wholeStore(ctx context.Context, s *store.Store, runs []*store.Run) (*board.
 	}
 	indexes := map[canon.Hash]int{}
 	for _, run := range slices.SortedStableFunc(slices.Values(runs), func(a, b *store.Run) int { return cmp.Compare(a.Name, b.Name) }) {
-		entry, err := entryOf(run)
+		entry, err := entryOf(ctx, s, run)
 		if err != nil {
 			return nil, err
 		}
@@ -207,32 +229,4 @@ func storedEntrant(record *store.Run) (board.Entrant, error) {
 	}
 	id, err := meta.EntrantID()
 	return board.Entrant{ID: id, Label: meta.Config.Label, Baseline: meta.Config.Mechanical() && meta.Config.Model == agent.ModelBaseline}, err
-}
-
-// Exportable returns the grid's Input, and the settled runs that it rests on. A public one leaves
-// out the causes of failures, which may name hosts and paths.
-func (g *Grid) Exportable(ctx context.Context, s *store.Store, public bool) (*board.Input, []*store.Run, error) {
-	runs, err := s.Runs(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	in, err := g.Input(ctx, s, runs)
-	if err != nil {
-		return nil, nil, err
-	}
-	scored := map[string]bool{}
-	for i, run := range in.Runs {
-		if run.State == board.Settled {
-			scored[run.Name] = true
-		}
-		if public {
-			in.Runs[i].Problem = ""
-		}
-	}
-	if len(scored) == 0 {
-		return nil, nil, errkind.BadInput.Errorf("grid %s has no settled run to export; `driver jobs` shows how it stands", g.Name)
-	}
-	runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return run.State != store.Settled || !scored[run.Name] })
-	slices.SortFunc(runs, func(a, b *store.Run) int { return cmp.Compare(a.Name, b.Name) })
-	return in, runs, nil
 }

@@ -34,13 +34,13 @@ func newDesk(t *testing.T, days int, commands ...string) desk {
 	return d
 }
 
-// sweep is a grid of so many variants of the plan.
+// sweep is a grid of so many variants of the plan, with a run a day.
 func sweep(variants int) string {
 	drops := make([]string, variants)
 	for i := range drops {
 		drops[i] = fmt.Sprintf("%.4f%%", 0.03+0.0005*float64(i))
 	}
-	return "tapes: [\"t-*\"]\nagents: [\"plan:dip.kestrel\"]\nmatrix:\n  drop: [" + strings.Join(drops, ", ") + "]\n"
+	return "tapes: [\"t-*\"]\nspan: day\nagents: [\"plan:dip.kestrel\"]\nmatrix:\n  drop: [" + strings.Join(drops, ", ") + "]\n"
 }
 
 func (d desk) board() *board.Board {

@@ -40,9 +40,11 @@ func (f *Forecast) add(e cost.Estimate, times int) {
 
 // Estimate forecasts a whole grid, whatever of it is done already.
 type Estimate struct {
-	Grid    string `json:"grid"`
-	Tapes   int    `json:"tapes"`
-	Repeats int    `json:"repeats"`
+	Grid  string `json:"grid"`
+	Tapes int    `json:"tapes"`
+	// Spans is how many runs each repeat of a variant takes to cover the Tapes.
+	Spans   int `json:"spans"`
+	Repeats int `json:"repeats"`
 	// Variants includes the baselines. Agents has the variants of each together.
 	Variants int        `json:"variants"`
 	Agents   []Forecast `json:"agents"`
@@ -56,7 +58,7 @@ func Price(ctx context.Context, s *store.Store, file *gridfile.File) (*Estimate,
 	if err != nil {
 		return nil, err
 	}
-	grid, err := assemble(file, days, func(v *Variant, spec run.Spec) (bus.Meta, error) {
+	grid, err := assemble(file, cut(days, file), func(v *Variant, spec run.Spec) (bus.Meta, error) {
 		return bus.Meta{Judge: spec.Judge(), Config: v.Options.Stamp(agent.Config{Label: v.Entrant.Label})}, nil
 	})
 	if err != nil {
@@ -66,29 +68,30 @@ func Price(ctx context.Context, s *store.Store, file *gridfile.File) (*Estimate,
 	for _, tapes := range days {
 		lengths[tapes[0].Header.Close.Sub(tapes[0].Header.Open)] += grid.Repeats
 	}
-	e := &Estimate{Grid: grid.Name, Tapes: len(days), Repeats: grid.Repeats, Variants: len(grid.Variants), MaxCost: file.MaxCost}
+	e := &Estimate{Grid: grid.Name, Tapes: len(days), Spans: len(grid.Spans), Repeats: grid.Repeats, Variants: len(grid.Variants), MaxCost: file.MaxCost}
 	indexes := map[string]int{}
 	for _, v := range grid.Variants {
 		if _, listed := indexes[v.Entrant.Agent]; !listed {
 			indexes[v.Entrant.Agent], e.Agents = len(e.Agents), append(e.Agents, Forecast{Label: v.Entrant.Agent})
 		}
 		own := &e.Agents[indexes[v.Entrant.Agent]]
-		for length, runs := range lengths {
+		runs := len(grid.Spans) * grid.Repeats
+		own.Runs, e.Runs = own.Runs+runs, e.Runs+runs
+		for length, sessions := range lengths {
 			seats, err := grid.seats(&v, length)
 			if err != nil {
 				return nil, errkind.BadInput.Mark(err)
 			}
-			own.Runs, e.Runs = own.Runs+runs, e.Runs+runs
 			for _, seat := range seats {
-				own.add(seat, runs)
-				e.add(seat, runs)
+				own.add(seat, sessions)
+				e.add(seat, sessions)
 			}
 		}
 	}
 	return e, nil
 }
 
-// seats forecasts one run of a session of this length, for each model or program that answers in it.
+// seats forecasts one session of this length, for each model or program that answers in it.
 func (g *Grid) seats(v *Variant, session time.Duration) ([]cost.Estimate, error) {
 	if v.Agent.Kind.Builtin() {
 		return nil, nil

@@ -20,17 +20,15 @@ import (
 )
 
 // Format is the version of this package's records. A later one is refused.
-const Format = 1
+const Format = 2
 
 // Grid is a grid's file as it was last submitted, with its globs and its matrix spelt out.
 type Grid struct {
 	Name string `json:"name"`
-	// Engine is the only version of the engine that may make its runs.
-	Engine   string       `json:"engine"`
-	Tapes    []Day        `json:"tapes"`
-	Variants []Variant    `json:"variants"`
-	Repeats  int          `json:"repeats"`
-	Axes     []board.Axis `json:"axes,omitempty"`
+	// DesignID is the id of its Design. It is zero if release 1.0.0 made the grid.
+	DesignID canon.Hash `json:"design_id,omitzero"`
+	Layout   `json:",inline"`
+	Variants []Variant `json:"variants"`
 	// Plans holds the text of each plan, so that a worker needs no file for one.
 	Plans map[string]string `json:"plans,omitempty"`
 }
@@ -40,18 +38,19 @@ type Variant struct {
 	Entrant board.Entrant       `json:"entrant"`
 	Agent   settings.AgentSpec  `json:"spec"`
 	Options settings.RunOptions `json:"settings"`
-	// ReadsHistory is set for a fixed plan that looks back beyond its day.
-	ReadsHistory bool `json:"reads_history,omitzero"`
 }
 
-// slot is one run of a grid, by index.
-type slot struct{ repeat, tape, variant int }
+// thinks reports whether the variant's turns cannot be made again from its settings.
+func (v Variant) thinks() bool { return !v.Agent.Kind.Builtin() }
 
-// slots goes by repeat, then day, then agent, so that a grid which is cut short is still paired.
+// slot is one run of a grid, by index.
+type slot struct{ repeat, span, variant int }
+
+// slots goes by repeat, then span, then agent, so that a grid which is cut short is still paired.
 func (g *Grid) slots() iter.Seq[slot] {
 	return func(yield func(slot) bool) {
 		for i := range g.Size() {
-			if !yield(slot{i / len(g.Variants) / len(g.Tapes), i / len(g.Variants) % len(g.Tapes), i % len(g.Variants)}) {
+			if !yield(slot{i / len(g.Variants) / len(g.Spans), i / len(g.Variants) % len(g.Spans), i % len(g.Variants)}) {
 				return
 			}
 		}
@@ -59,18 +58,9 @@ func (g *Grid) slots() iter.Seq[slot] {
 }
 
 // Size is the number of runs, baselines included.
-func (g *Grid) Size() int { return g.Repeats * len(g.Tapes) * len(g.Variants) }
+func (g *Grid) Size() int { return g.Repeats * len(g.Spans) * len(g.Variants) }
 
-// seed is the base plus the repeat. A single run with no base has none, like the same run made alone.
-func (g *Grid) seed(s slot) *int64 {
-	switch base := g.Variants[s.variant].Options.FillSeed; {
-	case base != nil:
-		return new(*base + int64(s.repeat))
-	case g.Repeats > 1:
-		return new(int64(s.repeat))
-	}
-	return nil
-}
+func (g *Grid) seed(s slot) *int64 { return g.seedOf(g.Variants[s.variant].Options.FillSeed, s.repeat) }
 
 // resolve returns the Spec of a variant's runs with this seed, under the grid's cap if that reaches it.
 func (g *Grid) resolve(v *Variant, seed *int64, maxCost *settings.Dollars) (run.Spec, error) {
@@ -86,10 +76,10 @@ func (g *Grid) resolve(v *Variant, seed *int64, maxCost *settings.Dollars) (run.
 
 // runName ends in a hash of all that decides the run, so an edited file reuses only what is unchanged.
 func (g *Grid) runName(s slot) string {
-	variant, tape := &g.Variants[s.variant], g.Tapes[s.tape]
-	identity := slices.Concat(variant.Entrant.ID[:], tape.ID[:], []byte(g.Engine))
-	if variant.ReadsHistory {
-		identity = append(identity, tape.Past[:]...)
+	variant, span := &g.Variants[s.variant], &g.Spans[s.span]
+	identity := slices.Concat(variant.Entrant.ID[:], span.ID[:], []byte(g.Engine))
+	if span.Past != (canon.Hash{}) {
+		identity = append(identity, span.Past[:]...)
 	}
 	for _, param := range variant.Options.Overrides() {
 		identity = append(identity, "\n"+param.Name+"="+param.Value...)
@@ -97,7 +87,7 @@ func (g *Grid) runName(s slot) string {
 	if seed := g.seed(s); seed != nil {
 		identity = binary.BigEndian.AppendUint64(append(identity, 0), uint64(*seed))
 	}
-	return strings.Join([]string{g.Name, run.Slug(variant.Entrant.Agent), run.Slug(tape.Name), canon.Sum(identity).Short()}, ".")
+	return strings.Join([]string{g.Name, run.Slug(variant.Entrant.Agent), run.Slug(span.Name), canon.Sum(identity).Short()}, ".")
 }
 
 // ErrNoGrid means that no grid has the name.

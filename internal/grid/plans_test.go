@@ -1,20 +1,13 @@
 package grid_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/windhover-sim/windhover/internal/audit"
 	"github.com/windhover-sim/windhover/internal/grid"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
@@ -109,7 +102,7 @@ func TestABadFileQueuesNothing(t *testing.T) {
 	d := newDesk(t, 1)
 	d.Write("bad.kestrel", "PLAN p budget 1R\n  DO bye 1 shares @ market\n")
 	for file, message := range map[string]string{
-		sweep(2) + "fil: maker-fair-v1":                                    `g.yaml:5: unknown key "fil"; did you mean fill?`,
+		sweep(2) + "fil: maker-fair-v1":                                    `g.yaml:6: unknown key "fil"; did you mean fill?`,
 		"tapes: [\"t-*\", \"x-*\"]\nagents: [\"plan:dip.kestrel\"]":        `g.yaml:1: no tape's name matches "x-*"`,
 		"tapes: t-*\nagents: [\"plan:dip.kestrel\", \"plan:bad.kestrel\"]": "bad.kestrel",
 		"tapes: t-*\nagents: [\"worker:a\", \"worker:b\"]\nmax-cost: 1":    "each worker counts its own spending",
@@ -133,64 +126,6 @@ func TestCancelDropsTheJobs(t *testing.T) {
 		t.Errorf("got %+v", status)
 	}
 	d.submit(4)
-}
-
-func TestVerifyRebuildsTheBoardAndCatchesAForgedOne(t *testing.T) {
-	t.Parallel()
-	d := newDesk(t, 2)
-	want := d.Run("driver", "grid", d.Write("g.yaml", sweep(2)), "--json")
-	d.Run("projector", "export", "g", "-o", "whole.zip")
-	d.Run("projector", "export", "g", "-o", "public.zip", "--public")
-	for _, file := range []string{"whole.zip", "public.zip"} {
-		got := e2e.JSON[struct {
-			Board jsontext.Value `json:"board"`
-		}](d.Workspace, "projector", "verify", file, "--store=absent")
-		if string(got.Board)+"\n" != want {
-			t.Errorf("%s gives the board %s", file, got.Board)
-		}
-	}
-	for message, forge := range map[string]func(*audit.Manifest){
-		"is not what the bus gives": func(m *audit.Manifest) { m.Grid.Runs[0].Digest.Score.Days[0].R = "1" },
-		"is not a run of":           func(m *audit.Manifest) { m.Grid.Runs[0].Entrant = 1 },
-		"belongs to no agent":       func(m *audit.Manifest) { m.Grid.Runs[0].Entrant = 99 },
-		"leaves it out":             func(m *audit.Manifest) { m.Grid.Runs = m.Grid.Runs[1:] },
-		"does not hold":             func(m *audit.Manifest) { m.Runs = m.Runs[:len(m.Runs)-1] },
-		"does not have the id":      func(m *audit.Manifest) { m.Grid.Runs[0].ID[0]++ },
-		"twice":                     func(m *audit.Manifest) { m.Grid.Runs = append(m.Grid.Runs, m.Grid.Runs[0]) },
-	} {
-		d.Refuses(1, message, "projector", "verify", d.Write("forged.zip", forged(t, filepath.Join(d.Dir, "whole.zip"), forge)))
-	}
-}
-
-func forged(t *testing.T, path string, forge func(*audit.Manifest)) string {
-	t.Helper()
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	original, err := zip.OpenReader(path)
-	must(err)
-	defer original.Close()
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	for _, entry := range original.File {
-		if entry.Name != "manifest.json" {
-			must(archive.Copy(entry))
-			continue
-		}
-		var manifest audit.Manifest
-		var w io.Writer
-		r, err := entry.Open()
-		must(err)
-		must(json.UnmarshalRead(r, &manifest))
-		forge(&manifest)
-		w, err = archive.Create(entry.Name)
-		must(err)
-		must(json.MarshalWrite(w, &manifest))
-	}
-	must(archive.Close())
-	return out.String()
 }
 
 func TestASweepOfRealDays(t *testing.T) {

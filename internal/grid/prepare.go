@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
@@ -17,7 +18,7 @@ import (
 )
 
 // findDays returns the tapes of each of the file's days, in date order, each once.
-func findDays(ctx context.Context, s *store.Store, file *gridfile.File) ([][]*store.Tape, error) {
+func findDays(ctx context.Context, s *store.Store, file *gridfile.File) ([]day, error) {
 	var tapes []*store.Tape
 	seen := map[canon.Hash]bool{}
 	for _, entry := range file.Tapes {
@@ -38,7 +39,7 @@ func findDays(ctx context.Context, s *store.Store, file *gridfile.File) ([][]*st
 			}
 		}
 	}
-	tapes, err := run.Within(tapes, file.Span)
+	tapes, err := run.Within(tapes, file.Period)
 	if err != nil {
 		return nil, err
 	}
@@ -46,20 +47,37 @@ func findDays(ctx context.Context, s *store.Store, file *gridfile.File) ([][]*st
 	if err != nil {
 		return nil, err
 	}
-	if runs := len(days) * len(file.Variants) * file.Repeats; runs > gridfile.MaxRuns {
-		return nil, errkind.BadInput.Errorf("the grid has %d runs, and the limit is %d; give it fewer tapes, values or repeats", runs, gridfile.MaxRuns)
+	return days, checkSize(days, file)
+}
+
+func checkSize(days []day, file *gridfile.File) error {
+	if runs := len(cut(days, file)) * len(file.Variants) * file.Repeats; runs > gridfile.MaxRuns {
+		return errkind.BadInput.Errorf("the grid has %d runs, and the limit is %d; give it fewer tapes, values or repeats", runs, gridfile.MaxRuns)
 	}
-	return days, nil
+	if played := len(days) * len(file.Variants) * file.Repeats; played > gridfile.MaxDaysPlayed {
+		return errkind.BadInput.Errorf("the grid's runs have %d days in all, and the limit is %d; give it fewer tapes, values or repeats", played, gridfile.MaxDaysPlayed)
+	}
+	if file.WalkForward == nil {
+		return nil
+	}
+	// Real tapes of one date make one day of the board.
+	dates := len(slices.CompactFunc(slices.Clone(days), func(a, b day) bool { return a[0].Header.Date == b[0].Header.Date && !a[0].Header.Synthetic }))
+	if dates <= file.WalkForward.Train {
+		return errkind.BadInput.Errorf("walk-forward trains on %d sessions, and the grid has %d, which leaves none to test on; shorten train, or give more tapes",
+			file.WalkForward.Train, dates)
+	}
+	return nil
 }
 
 // describer returns the META of a variant's runs.
 type describer func(*Variant, run.Spec) (bus.Meta, error)
 
 // assemble identifies the file's variants, and adds the baselines that they lack.
-func assemble(file *gridfile.File, days [][]*store.Tape, describe describer) (*Grid, error) {
-	g := &Grid{Name: file.Name, Engine: sim.EngineVersion, Repeats: file.Repeats, Axes: file.Axes, Plans: file.Plans}
-	for _, tapes := range days {
-		g.Tapes = append(g.Tapes, dayOf(tapes))
+func assemble(file *gridfile.File, spans [][]day, describe describer) (*Grid, error) {
+	g := &Grid{Name: file.Name, Plans: file.Plans}
+	g.Layout = Layout{Engine: sim.EngineVersion, Span: file.Span.String(), Repeats: file.Repeats, Axes: file.Axes, WalkForward: file.WalkForward}
+	for _, days := range spans {
+		g.Spans = append(g.Spans, spanOf(days))
 	}
 	metaOf := func(v *Variant) (bus.Meta, error) {
 		spec, err := g.resolve(v, v.Options.FillSeed, file.MaxCost)
@@ -77,7 +95,6 @@ func assemble(file *gridfile.File, days [][]*store.Tape, describe describer) (*G
 		if err != nil {
 			return nil, given.Blame(err)
 		}
-		v.ReadsHistory = run.ReadsHistory(meta.Plan)
 		field := settings.RunOptions{Rules: v.Options.Rules}
 		field.FillSeed, field.LatencyBufferMs = v.Options.FillSeed, meta.Config.LatencyBufferMs
 		if meta.Config.ClockHonest {
@@ -137,12 +154,16 @@ func Prepare(ctx context.Context, r run.Runner, file *gridfile.File) (*Grid, err
 	if err := checkCap(file); err != nil {
 		return nil, errkind.BadInput.Mark(err)
 	}
-	survey := r.Survey(ctx, days)
-	g, err := assemble(file, days, func(_ *Variant, spec run.Spec) (bus.Meta, error) { return r.Describe(ctx, spec, survey) })
+	survey, spans := r.Survey(ctx, days), cut(days, file)
+	g, err := assemble(file, spans, func(_ *Variant, spec run.Spec) (bus.Meta, error) { return r.Describe(ctx, spec, survey) })
 	if err != nil {
 		return nil, err
 	}
-	return g, g.notePasts(ctx, r.Store, days)
+	if err := g.pinHistory(ctx, r, days, spans); err != nil {
+		return nil, err
+	}
+	g.DesignID, err = g.Design().ID()
+	return g, err
 }
 
 // checkEngine refuses the name of another engine's grid. None of its runs could be reused, so the

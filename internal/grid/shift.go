@@ -37,6 +37,7 @@ type shift struct {
 	grid     func() (*Grid, error)
 	withdraw context.CancelCauseFunc
 	shelves  shelves
+	finder   run.Finder
 }
 
 func (s *shift) load(ctx context.Context) (*Grid, error) {
@@ -181,7 +182,7 @@ func (s *shift) attempt(ctx context.Context, queue *streams.Queue, held *streams
 // split queues each run of a batch alone, so that the one at fault takes no other with it.
 func split(ctx context.Context, queue *streams.Queue, j job) error {
 	for _, variant := range j.Variants {
-		if err := (job{j.Repeat, j.Tape, []int{variant}}).addTo(ctx, queue, fmt.Sprint(variant, "-alone")); err != nil {
+		if err := (job{j.Repeat, j.Span, []int{variant}}).addTo(ctx, queue, fmt.Sprint(variant, "-alone")); err != nil {
 			return err
 		}
 	}
@@ -195,16 +196,17 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 			crash = fmt.Errorf("the engine crashed: %v", cause)
 		}
 	}()
-	tapes, err := run.TapesOf(ctx, s.store, &store.Run{Tapes: grid.Tapes[j.Tape].refs()})
+	tapes, err := run.TapesOf(ctx, s.store, &store.Run{Tapes: grid.Spans[j.Span].Tapes()})
 	if err != nil {
 		return slices.Repeat([]error{err}, len(j.Variants)), nil
 	}
 	errs = make([]error, len(j.Variants))
 	runner := run.Runner{Store: s.store, Shelf: s.shelves.take()}
+	request := run.Request{Tapes: tapes, Library: grid.Library(j.Span, run.SourcesOf(s.store, tapes), &s.finder), Grid: grid.Name, CostAccount: current.CostAccount}
 	started, places := []*run.Job(nil), []int(nil)
 	for i, index := range j.Variants {
 		var begun *run.Job
-		if begun, errs[i] = start(ctx, runner, grid, current, slot{j.Repeat, j.Tape, index}, tapes); errs[i] == nil {
+		if begun, errs[i] = start(ctx, runner, grid, current, slot{j.Repeat, j.Span, index}, request); errs[i] == nil {
 			defer begun.Close()
 			started, places = append(started, begun), append(places, i)
 		}
@@ -213,25 +215,24 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 	s.shelves.giveBack(runner.Shelf)
 	for i, run := range started {
 		if errs[places[i]] = run.Err(); run.Err() == nil {
-			s.warnOfAbsent(run.Absent(), tapes[0].Name)
+			s.warnOfAbsent(run.Absent(), tapes)
 		}
 	}
 	return errs, nil
 }
 
-func start(ctx context.Context, runner run.Runner, grid *Grid, current state, at slot, tapes []*store.Tape) (*run.Job, error) {
+func start(ctx context.Context, runner run.Runner, grid *Grid, current state, at slot, request run.Request) (*run.Job, error) {
 	v := &grid.Variants[at.variant]
 	spec, err := grid.resolve(v, grid.seed(at), current.MaxCost)
 	if err != nil {
 		return nil, err
 	}
-	return runner.Start(ctx, run.Request{
-		Spec: spec, Tapes: tapes, Name: grid.runName(at), Grid: grid.Name, Entrant: v.Entrant.ID, CostAccount: current.CostAccount,
-	})
+	request.Spec, request.Name, request.Entrant = spec, grid.runName(at), v.Entrant.ID
+	return runner.Start(ctx, request)
 }
 
 func (s *shift) fail(ctx context.Context, grid *Grid, j job, index int, cause error) error {
-	name := grid.runName(slot{j.Repeat, j.Tape, j.Variants[index]})
+	name := grid.runName(slot{j.Repeat, j.Span, j.Variants[index]})
 	s.notice(fmt.Sprintf("Run %s failed: %v", name, cause))
 	return recordFailure(ctx, s.store, grid.Name, name, cause)
 }

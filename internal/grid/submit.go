@@ -14,18 +14,18 @@ import (
 	"github.com/windhover-sim/windhover/streams"
 )
 
-// job is some runs of one repeat on one tape. Only plans and baselines have more than one to a job.
+// job is some runs of one repeat on one span. Only plans and baselines have more than one to a job.
 type job struct {
 	Repeat   int   `json:"repeat"`
-	Tape     int   `json:"tape"`
+	Span     int   `json:"tape"`
 	Variants []int `json:"variants"`
 }
 
 const (
-	// A batch decodes its tape once, which costs about as much as a few runs.
+	// A batch decodes its tapes once, which costs about as much as a few runs.
 	largestBatch  = 64
 	smallestBatch = 8
-	// fewestJobs keeps a grid of few tapes divisible among workers.
+	// fewestJobs keeps a grid of few spans divisible among workers.
 	fewestJobs = 4
 )
 
@@ -41,7 +41,7 @@ func (g *Grid) lineUps() (lineUps [][]int) {
 		}
 	}
 	over := func(n, d int) int { return (n + d - 1) / d }
-	batches := max(over(len(builtin), largestBatch), min(over(fewestJobs, g.Repeats*len(g.Tapes)), over(len(builtin), smallestBatch)))
+	batches := max(over(len(builtin), largestBatch), min(over(fewestJobs, g.Repeats*len(g.Spans)), over(len(builtin), smallestBatch)))
 	// Dealing them out in turn spreads the dear variants, which tend to be neighbours.
 	dealt := make([][]int, batches)
 	for i, variant := range builtin {
@@ -50,7 +50,7 @@ func (g *Grid) lineUps() (lineUps [][]int) {
 	return append(lineUps, dealt...)
 }
 
-func (j job) key(part string) string { return fmt.Sprintf("%d.%d.%s", j.Repeat, j.Tape, part) }
+func (j job) key(part string) string { return fmt.Sprintf("%d.%d.%s", j.Repeat, j.Span, part) }
 
 func (j job) addTo(ctx context.Context, queue *streams.Queue, part string) error {
 	data, err := encode(&j)
@@ -84,10 +84,10 @@ func Submit(ctx context.Context, s *store.Store, g *Grid, maxCost *settings.Doll
 		}
 	}
 	lineUps := g.lineUps()
-	for i := range g.Repeats * len(g.Tapes) {
+	for i := range g.Repeats * len(g.Spans) {
 		for _, lineUp := range lineUps {
-			j := job{Repeat: i / len(g.Tapes), Tape: i % len(g.Tapes)}
-			j.Variants = slices.DeleteFunc(slices.Clone(lineUp), func(variant int) bool { return settled[g.runName(slot{j.Repeat, j.Tape, variant})] })
+			j := job{Repeat: i / len(g.Spans), Span: i % len(g.Spans)}
+			j.Variants = slices.DeleteFunc(slices.Clone(lineUp), func(variant int) bool { return settled[g.runName(slot{j.Repeat, j.Span, variant})] })
 			if queued += len(j.Variants); len(j.Variants) == 0 {
 				continue
 			}

@@ -55,10 +55,14 @@ func NewWorker(s *store.Store, limits Limits, notice func(string)) *Worker {
 	}
 }
 
-func (w *Worker) warnOfAbsent(symbols []string, tape string) {
+func (w *Worker) warnOfAbsent(symbols []string, tapes []*store.Tape) {
+	where := "tape " + tapes[0].Name
+	if len(tapes) > 1 {
+		where += " or the others of its run"
+	}
 	for _, symbol := range symbols {
 		if _, said := w.warned.LoadOrStore(symbol, true); !said && w.Warn != nil {
-			w.Warn(run.NotHeld(symbol, "tape "+tape))
+			w.Warn(run.NotHeld(symbol, where))
 		}
 	}
 }
@@ -141,7 +145,7 @@ func (w *Worker) work(taking, doing context.Context, grid string) error {
 	defer stop()
 	context.AfterFunc(doing, stop)
 
-	s := &shift{Worker: w, state: current, withdraw: withdraw}
+	s := &shift{Worker: w, state: current, withdraw: withdraw, finder: run.Finder{Store: w.store}}
 	s.grid = sync.OnceValues(func() (*Grid, error) { return s.load(doing) })
 	var watching, lanes sync.WaitGroup
 	watching.Go(func() { s.watch(doing) })

@@ -165,7 +165,7 @@ func otherSeries(ctx context.Context, s *store.Store, days [][]*store.Tape) (map
 		if !within || t.Seal == nil || t.Header.Synthetic || t.Header.Masked || t.Header.SideOnly || t.Header.Currency() != own.Currency() {
 			continue
 		}
-		name, _ := run.SeriesOf(t)
+		name, _ := run.SeriesOf(t.Name, t.Header.Date)
 		if series[name] == nil {
 			series[name] = make([][]*store.Tape, len(days))
 		}

@@ -14,13 +14,13 @@ import (
 	"github.com/windhover-sim/windhover/internal/tape"
 )
 
-// Within returns the tapes whose dates are in a span.
-func Within(tapes []*store.Tape, span settings.Span) ([]*store.Tape, error) {
-	kept := slices.DeleteFunc(slices.Clone(tapes), func(t *store.Tape) bool { return !span.Holds(t.Header.Date) })
+// Within returns the tapes whose dates are in a period.
+func Within(tapes []*store.Tape, period settings.Period) ([]*store.Tape, error) {
+	kept := slices.DeleteFunc(slices.Clone(tapes), func(t *store.Tape) bool { return !period.Holds(t.Header.Date) })
 	if len(kept) > 0 || len(tapes) == 0 {
 		return kept, nil
 	}
-	return nil, errkind.BadInput.Errorf("no tape is %s; they run from %s to %s", span,
+	return nil, errkind.BadInput.Errorf("no tape is %s; they run from %s to %s", period,
 		slices.MinFunc(tapes, byDate).Header.Date, slices.MaxFunc(tapes, byDate).Header.Date)
 }
 
@@ -30,7 +30,7 @@ func byDate(a, b *store.Tape) int { return cmp.Compare(a.Header.Date, b.Header.D
 func inDateOrder(tapes []*store.Tape) ([]*store.Tape, error) {
 	ordered, err := Arrange(tapes)
 	for i := 1; i < len(ordered) && err == nil; i++ {
-		err = checkAlike(ordered[0], ordered[i])
+		err = checkAlike(headed(ordered[0]), headed(ordered[i]))
 	}
 	return ordered, err
 }
@@ -63,8 +63,14 @@ func Days(tapes []*store.Tape) [][]*store.Tape {
 	return loop.ByDate(tapes, func(t *store.Tape) *tape.Header { return &t.Header })
 }
 
+// headed returns a source that has a tape's name and header, and cannot be read.
+func headed(t *store.Tape) loop.Source { return loop.Source{Name: t.Name, Header: t.Header} }
+
+// Alike reports whether one run can hold two tapes of prices.
+func Alike(a, b *store.Tape) bool { return checkAlike(headed(a), headed(b)) == nil }
+
 // checkAlike refuses two tapes that one result cannot hold. Only the second may be side data.
-func checkAlike(a, b *store.Tape) error {
+func checkAlike(a, b loop.Source) error {
 	switch {
 	case a.Header.Synthetic != b.Header.Synthetic && !b.Header.SideOnly || a.Header.Masked != b.Header.Masked:
 		return errkind.BadInput.Errorf("the tapes %s and %s are of different kinds, and one result cannot pool real, synthetic and masked days; run them apart",
@@ -92,13 +98,13 @@ func CheckMerges(ctx context.Context, s *store.Store, days [][]*store.Tape) erro
 		}
 		var names []string
 		for _, t := range tapes {
-			if err := checkAlike(tapes[0], t); err != nil {
+			if err := checkAlike(headed(tapes[0]), headed(t)); err != nil {
 				return err
 			}
-			series, _ := SeriesOf(t)
+			series, _ := SeriesOf(t.Name, t.Header.Date)
 			names = append(names, series)
 		}
-		day, kind := loop.Day(sourcesOf(s, tapes)), strings.Join(names, "\n")
+		day, kind := loop.Day(SourcesOf(s, tapes)), strings.Join(names, "\n")
 		if err := day.Check(); err != nil {
 			return err
 		} else if checked[kind] || day.Live() {

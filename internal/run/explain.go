@@ -25,5 +25,5 @@ func (r Runner) Explain(ctx context.Context, name string, question explain.Quest
 	}
 	reader := r.Store.ReadBus(ctx, source)
 	defer reader.Close()
-	return explain.Run(ctx, reader, sourcesOf(r.Store, found.tapes), &Finder{Store: r.Store}, question)
+	return explain.Run(ctx, reader, SourcesOf(r.Store, found.tapes), &Finder{Store: r.Store}, question)
 }

@@ -81,7 +81,7 @@ func (j *Job) Close() error {
 	return agent.close()
 }
 
-func (j *Job) sources() []loop.Source { return sourcesOf(j.runner.Store, j.tapes) }
+func (j *Job) sources() []loop.Source { return SourcesOf(j.runner.Store, j.tapes) }
 
 func (j *Job) show(batch bus.Batch) error {
 	if j.Watch != nil {

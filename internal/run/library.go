@@ -4,10 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/windhover-sim/windhover/bus"
-	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/sim/market"
@@ -20,26 +18,29 @@ const (
 	actionDays = 2 * 366
 	// nearDays is how far from a split the sessions may be that show whether it is in the prices.
 	nearDays = 7
-	// fewSymbols is how many are looked up one by one. For a wider tape it is quicker to list what is on file.
-	fewSymbols = 64
 )
 
-// library is the loop.Library of runs on some tapes. It asks the store each question once.
+// onFile is what is stored for runs, beyond their own tapes. Each answer is nil if there is nothing.
+type onFile interface {
+	sealedTape(ctx context.Context, name string) (*loop.Source, error)
+	actionFile(ctx context.Context, symbol string) (*bus.ActionFile, error)
+	dailyBars(ctx context.Context, symbol string) (*tape.Daily, error)
+}
+
+// library is the loop.Library of runs on some tapes. It asks its files each question once.
 type library struct {
-	store *store.Store
-	own   []*store.Tape
+	files onFile
+	own   []loop.Source
 
 	series  []string
 	tapes   map[instrument.Date]loop.Day
 	actions map[string]*bus.ActionFile
 	daily   map[string]*tape.Daily
-	// allActions and hasDaily are those lists, or nil.
-	allActions map[string]*bus.ActionFile
-	hasDaily   map[string]bool
 }
 
+// newLibrary returns a library of all that a store holds.
 func newLibrary(s *store.Store, own []*store.Tape) *library {
-	return &library{store: s, own: own}
+	return &library{files: &storeFiles{store: s}, own: SourcesOf(s, own)}
 }
 
 // LibraryOf returns what is on file for a run on these tapes. One goroutine uses it.
@@ -47,11 +48,11 @@ func LibraryOf(s *store.Store, tapes []*store.Tape) loop.Library { return newLib
 
 // SeriesOf returns the name that a tape shares with its other days: spy for spy-20240603, and for a
 // streamed spy-live or spy. It also reports whether the tape's own name ends in its date.
-func SeriesOf(t *store.Tape) (series string, dated bool) {
-	if last := strings.LastIndexByte(t.Name, '-'); last > 0 {
-		return t.Name[:last], t.Name[last:] == dateSuffix(t.Header.Date)
+func SeriesOf(name string, date instrument.Date) (series string, dated bool) {
+	if last := strings.LastIndexByte(name, '-'); last > 0 {
+		return name[:last], name[last:] == dateSuffix(date)
 	}
-	return t.Name, false
+	return name, false
 }
 
 func dateSuffix(date instrument.Date) string { return date.Midnight().Format("-20060102") }
@@ -74,20 +75,20 @@ func remembered[K comparable, V any](known *map[K]V, key K, find func() (V, erro
 func (l *library) Tapes(ctx context.Context, date instrument.Date) (loop.Day, error) {
 	if l.tapes == nil {
 		for _, t := range l.own {
-			if series, _ := SeriesOf(t); !slices.Contains(l.series, series) {
+			if series, _ := SeriesOf(t.Name, t.Header.Date); !slices.Contains(l.series, series) {
 				l.series = append(l.series, series)
 			}
 		}
 	}
 	return remembered(&l.tapes, date, func() (day loop.Day, err error) {
 		for _, series := range l.series {
-			t, err := l.store.TapeNamed(ctx, series+dateSuffix(date))
+			t, err := l.files.sealedTape(ctx, series+dateSuffix(date))
 			if err != nil {
 				return nil, err
 			}
-			if t != nil && t.Seal != nil && t.Header.Date == date && checkAlike(l.own[0], t) == nil &&
-				!slices.ContainsFunc(day, func(other loop.Source) bool { return other.ID == t.Seal.ID }) {
-				day = append(day, loop.Stored(l.store, t))
+			if t != nil && t.Header.Date == date && checkAlike(l.own[0], *t) == nil &&
+				!slices.ContainsFunc(day, func(other loop.Source) bool { return other.ID == t.ID }) {
+				day = append(day, *t)
 			}
 		}
 		if !slices.ContainsFunc(day, func(tape loop.Source) bool { return !tape.Header.SideOnly }) {
@@ -101,46 +102,14 @@ func (l *library) Daily(ctx context.Context, symbol string) (*tape.Daily, error)
 	if header := l.own[0].Header; header.Synthetic || header.Masked {
 		return nil, nil
 	}
-	if l.hasDaily == nil && len(l.daily) == fewSymbols {
-		entries, err := l.store.DailyEntries(ctx)
-		if err != nil {
-			return nil, err
-		}
-		l.hasDaily = map[string]bool{}
-		for _, entry := range entries {
-			l.hasDaily[entry.Symbol] = true
-		}
-	}
-	return remembered(&l.daily, symbol, func() (*tape.Daily, error) {
-		if l.hasDaily != nil && !l.hasDaily[symbol] {
-			return nil, nil
-		}
-		return l.store.Daily(ctx, symbol)
-	})
-}
-
-func (l *library) wholeFile(ctx context.Context, symbol string) (*bus.ActionFile, error) {
-	if len(l.actions) < fewSymbols {
-		return l.store.Actions(ctx, symbol)
-	}
-	if l.allActions == nil {
-		files, err := l.store.AllActions(ctx)
-		if err != nil {
-			return nil, err
-		}
-		l.allActions = map[string]*bus.ActionFile{}
-		for _, file := range files {
-			l.allActions[file.Symbol] = file
-		}
-	}
-	return l.allActions[symbol], nil
+	return remembered(&l.daily, symbol, func() (*tape.Daily, error) { return l.files.dailyBars(ctx, symbol) })
 }
 
 // Actions returns the part of a share's file that can concern the run. Of what follows the run, that
 // is the splits, and only if it has a dividend for them to scale.
 func (l *library) Actions(ctx context.Context, symbol string) (*bus.ActionFile, error) {
 	return remembered(&l.actions, symbol, func() (*bus.ActionFile, error) {
-		whole, err := l.wholeFile(ctx, symbol)
+		whole, err := l.files.actionFile(ctx, symbol)
 		if whole == nil || err != nil {
 			return nil, err
 		}
@@ -192,7 +161,7 @@ func (l *library) pricesAcross(ctx context.Context, symbol string, action bus.Co
 func (l *library) nearest(ctx context.Context, symbol string, from, step instrument.Date) (*market.Book, instrument.Date, error) {
 	for date := from; date != from+step*nearDays; date += step {
 		var err error
-		tapes := loop.Day(sourcesOf(l.store, slices.DeleteFunc(slices.Clone(l.own), func(t *store.Tape) bool { return t.Header.Date != date })))
+		tapes := loop.Day(slices.DeleteFunc(slices.Clone(l.own), func(t loop.Source) bool { return t.Header.Date != date }))
 		if len(tapes) == 0 {
 			if tapes, err = l.Tapes(ctx, date); err != nil {
 				return nil, 0, err
@@ -224,40 +193,4 @@ func (r replayed) Actions(ctx context.Context, symbol string) (*bus.ActionFile, 
 		return file, err
 	}
 	return r.Named.Actions(ctx, symbol)
-}
-
-// Finder finds in a store what buses name. It lists the tapes once. Any goroutine may use it.
-type Finder struct {
-	*store.Store
-	mu   sync.Mutex
-	byID map[canon.Hash]*store.Tape
-}
-
-// TapeByID returns a sealed tape.
-func (f *Finder) TapeByID(ctx context.Context, id canon.Hash) (*store.Tape, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.byID == nil {
-		tapes, err := f.Tapes(ctx)
-		if err != nil {
-			return nil, err
-		}
-		f.byID = map[canon.Hash]*store.Tape{}
-		for _, t := range tapes {
-			f.byID[t.Ref().ID] = t
-		}
-	}
-	if t := f.byID[id]; t != nil && t.Seal != nil {
-		return t, nil
-	}
-	return f.Store.TapeByID(ctx, id)
-}
-
-// Tape is part of loop.Finder.
-func (f *Finder) Tape(ctx context.Context, id canon.Hash) (loop.Source, error) {
-	t, err := f.TapeByID(ctx, id)
-	if err != nil {
-		return loop.Source{}, err
-	}
-	return loop.Stored(f.Store, t), nil
 }

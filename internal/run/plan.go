@@ -63,9 +63,3 @@ func canonicalPlan(name, text string, overrides []bus.Param, judge *bus.Judge) (
 	}
 	return lang.Print(document), nil
 }
-
-// ReadsHistory reports whether a fixed plan's canonical text looks back beyond its day.
-func ReadsHistory(plan string) bool {
-	document, err := lang.Parse(plan)
-	return err == nil && (document.History > 0 || document.ReadsPriorClose())
-}

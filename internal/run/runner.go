@@ -43,6 +43,8 @@ type Request struct {
 	Grid string
 	// Entrant, if set, is the EntrantID that the run must have.
 	Entrant canon.Hash
+	// Library, if set, gives the history in place of the store.
+	Library loop.Library
 	// CostAccount is shared by the runs under one cost cap.
 	CostAccount string
 	// Alone says that the job will be played by itself, so its tapes are read while it is set up.
@@ -55,6 +57,9 @@ var ErrOtherAgent = errors.New("the agent is not as it was when its grid was que
 // Start returns a job that is ready to Play. The caller closes it.
 func (r Runner) Start(ctx context.Context, request Request) (*Job, error) {
 	return r.prepare(request.Tapes, func(s *setup) error {
+		if request.Library != nil {
+			s.library = request.Library
+		}
 		if request.Alone {
 			if err := CheckMerges(ctx, r.Store, Days(s.tapes)); err != nil {
 				return err

@@ -39,7 +39,7 @@ func (r Runner) Survey(ctx context.Context, days [][]*store.Tape) *Survey {
 	return s
 }
 
-func (s *Survey) day(index int) loop.Day { return sourcesOf(s.store, s.days[index]) }
+func (s *Survey) day(index int) loop.Day { return SourcesOf(s.store, s.days[index]) }
 
 // Interval is part of lang.Contents.
 func (s *Survey) Interval(symbol string) time.Duration {

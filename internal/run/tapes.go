@@ -55,7 +55,8 @@ func TapesOf(ctx context.Context, s *store.Store, run *store.Run) ([]*store.Tape
 	return tapes, nil
 }
 
-func sourcesOf(s *store.Store, tapes []*store.Tape) []loop.Source {
+// SourcesOf returns stored tapes as the loop reads them.
+func SourcesOf(s *store.Store, tapes []*store.Tape) []loop.Source {
 	sources := make([]loop.Source, len(tapes))
 	for i, tape := range tapes {
 		sources[i] = loop.Stored(s, tape)

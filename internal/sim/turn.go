@@ -51,9 +51,11 @@ func (s *Session) Vantage() Vantage { return s.vantage.Vantage }
 
 func (s *Session) ask(v vantage) {
 	s.engine.MoveTo(v.TS)
-	v.seq = s.log(bus.Event{Type: bus.TypeWake, TS: v.TS, Wake: &bus.Wake{
-		Key: v.Key, Source: v.Source, Reason: v.reason, Severity: v.severity, Coalesced: v.coalesced, Folded: v.folded,
-	}})
+	wake := &bus.Wake{Key: v.Key, Source: v.Source, Reason: v.reason, Severity: v.severity, Coalesced: v.coalesced, Folded: v.folded}
+	if !s.meta.Config.Mechanical() {
+		wake.DayNet = s.DayNet()
+	}
+	v.seq = s.log(bus.Event{Type: bus.TypeWake, TS: v.TS, Wake: wake})
 	s.vantage, s.phase = v, asking
 }
 

@@ -1,12 +1,12 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/windhover-sim/windhover/internal/audit"
-	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/view/terminal"
 	"github.com/windhover-sim/windhover/projector"
@@ -56,32 +56,35 @@ func printAudit(w io.Writer, r *audit.Report, checked []string) error {
 // detailedReports is the most runs for which every passed check is spelt out.
 const detailedReports = 3
 
-// ShowAudits prints reports as the commands do, and returns an error if any found something wrong. A
-// board, if there is one, follows them.
-func ShowAudits(console *terminal.Console, reports []*audit.Report, b *board.Board) error {
-	var failures []error
-	for _, report := range reports {
-		if err := report.Err(); err != nil {
-			failures = append(failures, err)
-		}
-	}
-	if err := showAudits(console, reports, len(failures), b); err != nil || len(failures) == 0 {
-		return err
-	}
-	if len(failures) == 1 {
-		return failures[0]
-	}
-	return fmt.Errorf("%w; nor did %s", failures[0], spell.Plural(len(failures)-1, "other run"))
+// audited is what the commands that audit print as JSON.
+type audited struct {
+	OK   bool            `json:"ok"`
+	Runs []*audit.Report `json:"runs"`
 }
 
-func showAudits(console *terminal.Console, reports []*audit.Report, failures int, b *board.Board) error {
+// ShowAudits prints reports as the commands do, and returns an error if any found something wrong.
+func ShowAudits(console *terminal.Console, reports []*audit.Report) error {
+	failures, failure := failuresOf(reports)
 	if console.JSON {
-		return console.PrintJSON(struct {
-			OK    bool            `json:"ok"`
-			Runs  []*audit.Report `json:"runs"`
-			Board *board.Board    `json:"board,omitzero"`
-		}{failures == 0, reports, b})
+		return cmp.Or(console.PrintJSON(audited{failure == nil, reports}), failure)
 	}
+	return cmp.Or(printAudits(console.Stdout, reports, failures, false), failure)
+}
+
+// failuresOf counts the reports that found something wrong, and sums them up.
+func failuresOf(reports []*audit.Report) (count int, first error) {
+	for _, report := range reports {
+		if err := report.Err(); err != nil {
+			count, first = count+1, cmp.Or(first, err)
+		}
+	}
+	if count > 1 {
+		return count, fmt.Errorf("%w; nor did %s", first, spell.Plural(count-1, "other run"))
+	}
+	return count, first
+}
+
+func printAudits(w io.Writer, reports []*audit.Report, failures int, ofGrid bool) error {
 	partial := 0
 	for _, report := range reports {
 		checked := report.Checked
@@ -92,24 +95,17 @@ func showAudits(console *terminal.Console, reports []*audit.Report, failures int
 			partial++
 		}
 		// A grid's runs are many and alike, so the first few that were not wholly checked stand for the rest.
-		if b != nil && (report.Verdict == audit.Passed || partial > detailedReports) {
+		if ofGrid && (report.Verdict == audit.Passed || partial > detailedReports) {
 			continue
 		}
-		if err := printAudit(console.Stdout, report, checked); err != nil {
+		if err := printAudit(w, report, checked); err != nil {
 			return err
 		}
 	}
-	if len(reports) == 1 && b == nil {
+	if len(reports) == 1 && !ofGrid {
 		return nil
 	}
-	_, err := fmt.Fprintf(console.Stdout, "%s: %d passed, %d passed in part, %d did not pass\n",
+	_, err := fmt.Fprintf(w, "%s: %d passed, %d passed in part, %d did not pass\n",
 		spell.Plural(len(reports), "run"), len(reports)-partial-failures, partial, failures)
-	if err != nil || b == nil {
-		return err
-	}
-	if b.Counts.Removed > 0 {
-		fmt.Fprintf(console.Stdout, "NOT checked: %s, which the board scores on the exporter's word\n", spell.Plural(b.Counts.Removed, "removed run"))
-	}
-	fmt.Fprintln(console.Stdout)
-	return PrintBoard(console.Stdout, b, false)
+	return err
 }

@@ -20,12 +20,15 @@ const (
 // PrintBoard writes a board for a terminal, each verdict before its table. With all, no row is left out.
 func PrintBoard(w io.Writer, b *board.Board, all bool) error {
 	var out strings.Builder
-	out.WriteString(terminal.Safe(BoardHeadline(b)) + "\n")
+	out.WriteString(terminal.Safe(BoardHeadline(b)) + "\n" + when(b.Sealed, wrap(BoardDesign(b), "")))
 	for i := range b.Divisions {
 		division, rows := &b.Divisions[i], b.RowsOf(i)
 		out.WriteString("\n" + wrap(period(division), "") + wrap(division.Title, "") + "\n")
 		for _, sentence := range division.Verdict {
 			out.WriteString(wrap(sentence, "  "))
+		}
+		if division.WalkForward != nil {
+			printPicks(&out, division.WalkForward.Picks, all)
 		}
 		shown := rows
 		if !all && len(rows) > topRows+5 {
@@ -54,6 +57,17 @@ func PrintBoard(w io.Writer, b *board.Board, all bool) error {
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+func printPicks(out *strings.Builder, picks []board.Pick, all bool) {
+	shown := picks
+	if !all && len(picks) > topRows+5 {
+		shown = picks[len(picks)-topRows:]
+	}
+	out.WriteString("\n" + PickSheet(shown).terminal())
+	if len(shown) < len(picks) {
+		fmt.Fprintf(out, "%d earlier picks are left out; `projector board --all` shows them.\n", len(picks)-len(shown))
+	}
 }
 
 // wrap breaks a sentence between words. Its later lines hang.
@@ -90,7 +104,7 @@ func (s Sheet) terminal() string {
 func places(rows []board.Row) int {
 	largest := 0.0
 	for i := range rows {
-		largest = max(largest, math.Abs(rows[i].MeanR))
+		largest = max(largest, math.Abs(rows[i].Judged().MeanR))
 	}
-	return max(board.Places(largest), board.Places(rows[0].MeanR)-1)
+	return max(board.Places(largest), board.Places(rows[0].Judged().MeanR)-1)
 }

@@ -22,10 +22,13 @@ func WriteBoardMarkdown(w io.Writer, b *board.Board) error {
 			out.WriteString(when(i == 0, "\n") + "- " + markdownText(item) + "\n")
 		}
 	}
-	out.WriteString("# " + markdownText(BoardHeadline(b)) + "\n")
+	out.WriteString("# " + markdownText(BoardHeadline(b)) + "\n" + when(b.Sealed, "\n"+markdownText(BoardDesign(b))+"\n"))
 	for i := range b.Divisions {
 		out.WriteString("\n## " + markdownText(DivisionTitle(&b.Divisions[i])) + "\n")
 		list(b.Divisions[i].Verdict)
+		if walk := b.Divisions[i].WalkForward; walk != nil {
+			PickSheet(walk.Picks).markdown(&out)
+		}
 		Standings(b, i, b.RowsOf(i)).markdown(&out)
 		PairSheet(b.PairsOf(i)).markdown(&out)
 	}
@@ -97,7 +100,8 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 	}
 	headings := strings.Fields(`label baseline pending failed provisional removed rank days runs mean_r ci_low ci_high sharpe
 		behind behind_ci_low behind_ci_high p p_holm days_needed drawdown_r invalid_rate calls tokens cost_usd uncounted_calls
-		unpriced_calls ev_per_ktoken training_cutoff days_before_cutoff corpus_tier winner division`)
+		unpriced_calls ev_per_ktoken training_cutoff days_before_cutoff corpus_tier winner division
+		trust abandoned runs_ended_holding days_after_cutoff mean_r_after_cutoff`)
 	measures := len(headings)
 	for _, axis := range b.Axes {
 		headings = append(headings, TextCell(axis.Key))
@@ -127,7 +131,9 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 				number(row.DrawdownR), number(row.InvalidRate), fmt.Sprint(row.Calls), fmt.Sprint(row.Tokens), number(row.CostUSD),
 				fmt.Sprint(row.Uncounted), fmt.Sprint(row.Unpriced), ifKnown(row.EVPerKToken, number),
 				TextCell(row.TrainingCutoff), fmt.Sprint(row.SeenDays), TextCell(row.CorpusTier),
-				fmt.Sprint(row.Label == division.Winner), TextCell(division.Title))
+				fmt.Sprint(row.Label == division.Winner), TextCell(division.Title),
+				TextCell(string(row.Trust)), fmt.Sprint(row.Counts.Abandoned), fmt.Sprint(row.EndedHolding), fmt.Sprint(min(row.Judged().Days, division.JudgedDays)),
+				when(division.JudgedDays > 0 && row.Judged().Days > 0, number(row.Judged().MeanR)))
 		}
 	}
 	for _, entrant := range b.Unranked {

@@ -38,16 +38,19 @@ func Standings(b *board.Board, division int, rows []board.Row) Sheet {
 	columns := append([]Column{
 		{"#", false, func(row *board.Row) string { return fmt.Sprint(row.Rank) }},
 		{"AGENT", true, func(row *board.Row) string { return row.Label }},
-		{"DAYS", false, func(row *board.Row) string { return spell.Count(row.Days) }},
+		{"TRUST", true, func(row *board.Row) string { return string(row.Trust) }},
+		{"DAYS", false, func(row *board.Row) string { return spell.Count(row.Judged().Days) }},
 		{"RUNS", false, func(row *board.Row) string { return spell.Count(row.Runs) }},
-		{"MEAN R", false, func(row *board.Row) string { return r(row.MeanR) }},
+		{"MEAN R", false, func(row *board.Row) string { return when(row.Judged().Days > 0, r(row.Judged().MeanR)) }},
 		{"95% INTERVAL", false, func(row *board.Row) string {
-			return ifKnown(row.CI, func(ci board.Interval) string { return r(ci[0]) + " to " + r(ci[1]) })
+			return ifKnown(row.Judged().CI, func(ci board.Interval) string { return r(ci[0]) + " to " + r(ci[1]) })
 		}},
+		{"ON ALL DAYS", false, func(row *board.Row) string { return when(row.AfterCutoff != nil, r(row.MeanR)) }},
 		{"BEHIND", false, ofPair(func(pair board.Pair) string { return strings.TrimPrefix(r(pair.Diff), "+") })},
 		{"HOLM P", false, ofPair(func(pair board.Pair) string { return board.P(pair.PHolm) })},
 		{"DRAWDOWN", false, func(row *board.Row) string { return strings.TrimPrefix(r(row.DrawdownR), "+") }},
 	}, agentColumns()...)
+	columns = append(columns, Column{"NOTES", true, func(row *board.Row) string { return rowNotes(b, row) }})
 	s := Sheet{Cells: make([][]string, len(rows))}
 	for _, c := range columns {
 		if !slices.ContainsFunc(rows, func(row board.Row) bool { return c.cell(&row) != "" }) {
@@ -69,14 +72,16 @@ func agentColumns() []Column {
 		{"TOKENS", false, func(row *board.Row) string { return boardSum.of(spell.Count(row.Tokens), row.Uncounted, row.Calls) }},
 		{"COST", false, func(row *board.Row) string { return boardSum.of(Cost(row.CostUSD), row.Unpriced, row.Calls) }},
 		{"NET/KTOKEN", false, func(row *board.Row) string { return ifKnown(row.EVPerKToken, Cost) }},
-		{"NOTES", true, rowNotes},
 	}
 }
 
 var boardSum = partialSum{atLeast: "≥"}
 
-func rowNotes(row *board.Row) string {
+func rowNotes(b *board.Board, row *board.Row) string {
 	words := troubles(row.Counts)
+	if row.EndedHolding > 0 && b.CutsHoldings() {
+		words = append(words, spell.Plural(row.EndedHolding, "run")+" ended holding")
+	}
 	if row.SeenDays > 0 {
 		words = append(words, spell.Plural(row.SeenDays, "day")+" before cutoff")
 	}
@@ -90,7 +95,7 @@ func troubles(counts board.Counts) (words []string) {
 	for _, kind := range []struct {
 		n    int
 		word string
-	}{{counts.Failed, "failed"}, {counts.Pending, "pending"}, {counts.Provisional, "provisional"}, {counts.Removed, "removed"}} {
+	}{{counts.Failed, "failed"}, {counts.Pending, "pending"}, {counts.Provisional, "provisional"}, {counts.Removed, "removed"}, {counts.Abandoned, "abandoned"}} {
 		if kind.n > 0 {
 			words = append(words, spell.Count(kind.n)+" "+kind.word)
 		}
@@ -110,6 +115,22 @@ func BoardHeadline(b *board.Board) string {
 	}
 	cost := boardSum.of(Cost(b.CostUSD), b.Unpriced, b.Calls)
 	return fmt.Sprintf("%s: %s, %s tried%s", subject, settled, spell.Plural(b.VariantsTried, "variant"), when(cost != "", ", "+cost+" in calls"))
+}
+
+// BoardDesign gives a sealed grid's span and design id, or nothing.
+func BoardDesign(b *board.Board) string {
+	return when(b.Sealed, fmt.Sprintf("Span %s, design id %s", b.Span, b.DesignID))
+}
+
+// PickSheet returns a table of a walk-forward's picks.
+func PickSheet(picks []board.Pick) Sheet {
+	s := Sheet{Columns: []Column{
+		{Heading: "TESTED FROM", Left: true}, {Heading: "TO", Left: true}, {Heading: "PICK", Left: true}, {Heading: "TRAIN MEAN R"}, {Heading: "TEST MEAN R"},
+	}}
+	for _, pick := range picks {
+		s.Cells = append(s.Cells, []string{pick.From, pick.To, pick.Label, board.R(pick.TrainMeanR), board.R(pick.MeanR)})
+	}
+	return s
 }
 
 // DivisionTitle gives a division's days and conditions in a line.

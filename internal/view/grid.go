@@ -45,9 +45,14 @@ func ShowEstimate(console *terminal.Console, e *grid.Estimate) error {
 	if e.MaxCost != nil && e.Cost/(llm.Dollar/fixed.Dollar) > llm.Cost(*e.MaxCost) {
 		fmt.Fprintf(&notes, "The cap of %s is likely to stop the grid early.\n", spell.Dollars(fixed.Money(*e.MaxCost)))
 	}
-	_, err := fmt.Fprintf(console.Stdout, "Grid %s: %s × %s (baselines included) × %s\n\n%s%s", terminal.Safe(e.Grid), spell.Plural(e.Tapes, "tape"),
+	_, err := fmt.Fprintf(console.Stdout, "Grid %s: %s × %s (baselines included) × %s\n\n%s%s", terminal.Safe(e.Grid), TapesInSpans(e.Tapes, e.Spans),
 		spell.Plural(e.Variants, "variant"), spell.Plural(e.Repeats, "repeat"), table, &notes)
 	return err
+}
+
+// TapesInSpans counts a grid's tapes, and the spans that they make if any has several.
+func TapesInSpans(tapes, spans int) string {
+	return spell.Plural(tapes, "tape") + when(spans < tapes, " in "+spell.Plural(spans, "span"))
 }
 
 // ShowGridStatuses prints a line for each grid, and then what went wrong.

@@ -4,105 +4,23 @@ package board
 
 import (
 	"github.com/windhover-sim/windhover/canon"
-	"github.com/windhover-sim/windhover/internal/store/projection"
+	"github.com/windhover-sim/windhover/projector"
 )
 
 // Format is the version of the board's layout.
 const Format = 1
 
-// Input is all that a board is made from.
-type Input struct {
-	// Grid is empty for the board of a whole store.
-	Grid string `json:"grid,omitzero"`
-	// Axes are the keys of the grid's matrix, in the file's order.
-	Axes     []Axis    `json:"axes,omitempty"`
-	Entrants []Entrant `json:"entrants"`
-	// Runs include those that a grid has yet to make.
-	Runs []Result `json:"runs"`
-	// SupersededRuns were made for earlier versions of the grid's file, and SupersededVariants
-	// counts the agents among them that it no longer has.
-	SupersededRuns     int `json:"superseded_runs,omitzero"`
-	SupersededVariants int `json:"superseded_variants,omitzero"`
-	// DroppedTapes had results, and are no longer in the grid's file.
-	DroppedTapes Dropped `json:"dropped_tapes,omitzero"`
-}
-
-// Dropped counts tapes by kind, so that a rehearsal on synthetic ones is not held against real ones.
-type Dropped struct {
-	Real      int `json:"real"`
-	Synthetic int `json:"synthetic"`
-}
-
-// Of returns the count of one kind.
-func (d *Dropped) Of(synthetic bool) *int {
-	if synthetic {
-		return &d.Synthetic
-	}
-	return &d.Real
-}
-
-// Axis is one key of a matrix, with its values as they were written.
-type Axis struct {
-	Key    string   `json:"key"`
-	Values []string `json:"values"`
-}
-
-// Setting is an entrant's value on one axis.
-type Setting struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
-
-// Label names a variant of an agent.
-func Label(agent string, settings []Setting) string {
-	for _, setting := range settings {
-		agent += " " + setting.Key + "=" + setting.Value
-	}
-	return agent
-}
-
-// Entrant is one agent under one judge.
-type Entrant struct {
-	// ID is the EntrantID of its runs.
-	ID    canon.Hash `json:"id"`
-	Label string     `json:"label"`
-	// Agent is the label without the Settings, which the variants of a sweep share.
-	Agent    string    `json:"agent"`
-	Settings []Setting `json:"settings,omitempty"`
-	Baseline bool      `json:"baseline"`
-}
-
-// State says what became of a run.
-type State string
-
-// The states. A Pending run is waiting, going on, or stopped by the cost cap.
-const (
-	Settled State = "settled"
-	Pending State = "pending"
-	Failed  State = "failed"
-	Removed State = "removed"
-)
-
-// Result is how one run of an entrant went.
-type Result struct {
-	Name string `json:"name"`
-	// Entrant is an index of Input.Entrants.
-	Entrant int        `json:"entrant"`
-	State   State      `json:"state"`
-	ID      canon.Hash `json:"id,omitzero"`
-	// Tapes are the names of the run's tapes.
-	Tapes []string `json:"tapes,omitempty"`
-	// Digest is set if the run settled, even if it was removed since.
-	Digest *projection.Digest `json:"digest,omitzero"`
-	// Problem is why it failed.
-	Problem string `json:"problem,omitzero"`
-}
-
 // Board is a ranking, with what may be concluded from it.
 type Board struct {
 	Format int    `json:"format"`
 	Grid   string `json:"grid,omitzero"`
-	Axes   []Axis `json:"axes"`
+	// Sealed says that the board is that of the design with this id. No grid of release 1.0.0 is, nor a whole store.
+	Sealed   bool       `json:"sealed"`
+	DesignID canon.Hash `json:"design_id,omitzero"`
+	Span     string     `json:"span,omitzero"`
+	Axes     []Axis     `json:"axes"`
+	// WalkForward is that of the first division to have one.
+	WalkForward *WalkForward `json:"walk_forward,omitzero"`
 	// Divisions keep apart the results that cannot be compared. Most grids have one.
 	Divisions []Division `json:"divisions"`
 	// Rows are in order of division, and then of rank.
@@ -121,6 +39,7 @@ type Board struct {
 }
 
 // Counts tallies runs. Provisional runs are among the Settled, and Superseded ones outside the Total.
+// Abandoned ones are Pending, Failed or Removed, and had been given a turn by an agent that thinks.
 type Counts struct {
 	Total       int `json:"total"`
 	Settled     int `json:"settled"`
@@ -129,6 +48,7 @@ type Counts struct {
 	Failed      int `json:"failed"`
 	Removed     int `json:"removed"`
 	Superseded  int `json:"superseded"`
+	Abandoned   int `json:"abandoned"`
 }
 
 // Division holds runs of one judge, fidelity, clock and kind of tape.
@@ -140,12 +60,25 @@ type Division struct {
 	// Tapes are in date order. Days counts real tapes of one date as one.
 	Tapes []Column `json:"tapes"`
 	Days  int      `json:"days"`
+	// Cutoff is the latest training cutoff of its rows. JudgedDays counts the days that follow every
+	// row's, on which alone a winner is named. If there are any, ranks and pairs rest on them alone too.
+	Cutoff     string `json:"training_cutoff,omitzero"`
+	JudgedDays int    `json:"judged_days"`
 	// Winner is the label of a leader that was told apart from every other row. It is seldom set.
 	Winner string `json:"winner,omitzero"`
 	// Verdict is the conclusion in sentences, the main one first.
 	Verdict []string `json:"verdict"`
 	// Deflated concerns the best row that is not a baseline, if it has three days that differ.
 	Deflated *Deflated `json:"deflated,omitzero"`
+	// WalkForward is set if the grid asks for one, and all of its variants have run.
+	WalkForward *WalkForward `json:"walk_forward,omitzero"`
+	// Overfitting is set for ten variants or more, with four days.
+	Overfitting *Overfitting `json:"overfitting,omitzero"`
+
+	// firstJudged is the first of the Tapes that ranks and pairs rest on.
+	firstJudged int
+	// unjudged says why no day follows every cutoff, if none does.
+	unjudged string
 }
 
 // Column is one tape of a division.
@@ -177,13 +110,15 @@ type Row struct {
 	// Division is an index of Board.Divisions. Rank starts at 1 in each.
 	Division int `json:"division"`
 	Rank     int `json:"rank"`
-	Days     int `json:"days"`
-	// Runs counts those that are scored: the settled, and the removed that had settled.
-	Runs  int     `json:"runs"`
-	MeanR float64 `json:"mean_r"`
-	// CI is null with one day, and Sharpe, which is daily, unless the days differ.
-	CI     *Interval `json:"ci"`
-	Sharpe *float64  `json:"sharpe"`
+	// Trust is the weakest of its runs'.
+	Trust projector.Trust `json:"trust"`
+	// Runs counts those that are scored: the settled, the removed that had settled, and the abandoned.
+	Runs int `json:"runs"`
+	// Mean covers all of its days. AfterCutoff is set if the division is judged on only some.
+	Mean
+	AfterCutoff *Mean `json:"after_cutoff,omitzero"`
+	// EndedHolding counts the runs that ended with holdings, which the next did not take over.
+	EndedHolding int `json:"runs_ended_holding"`
 	// DrawdownR is the deepest fall within a run, or from close to close over the days.
 	DrawdownR float64 `json:"drawdown_r"`
 	// InvalidRate is the share of turns that were invalid, cut off or refused.
@@ -201,6 +136,26 @@ type Row struct {
 	Cells []Cell `json:"cells"`
 	// Cumulative is the running sum of R over the row's days.
 	Cumulative []Point `json:"cumulative"`
+
+	// entrant is its place in the grid's file, which unlike its rank knows nothing of the results.
+	entrant int
+}
+
+// Mean describes the daily R of some days.
+type Mean struct {
+	Days  int     `json:"days"`
+	MeanR float64 `json:"mean_r"`
+	// CI is null with one day, and Sharpe, which is daily, unless the days differ.
+	CI     *Interval `json:"ci"`
+	Sharpe *float64  `json:"sharpe"`
+}
+
+// Judged returns the mean that the row is ranked by.
+func (r *Row) Judged() *Mean {
+	if r.AfterCutoff != nil {
+		return r.AfterCutoff
+	}
+	return &r.Mean
 }
 
 // Spending is what scored runs paid for their calls.

@@ -16,6 +16,7 @@ const allPairsRows = 20
 // Build ranks the entrants. Each run's Entrant must be an index of them.
 func Build(in *Input) *Board {
 	b := &Board{Format: Format, Grid: in.Grid, Axes: in.Axes, Counts: in.Counts(), VariantsTried: in.SupersededVariants}
+	b.Sealed, b.DesignID, b.Span = in.DesignID != canon.Hash{}, in.DesignID, in.Span
 	standings := make([]Unranked, len(in.Entrants))
 	ranked := make([]bool, len(in.Entrants))
 	for i := range in.Runs {
@@ -23,7 +24,12 @@ func Build(in *Input) *Board {
 		standing := &standings[run.Entrant]
 		standing.Counts.add(run)
 		standing.Problem = cmp.Or(standing.Problem, run.Problem)
-		ranked[run.Entrant] = ranked[run.Entrant] || run.scored()
+	}
+	for _, group := range divide(in.Runs) {
+		b.addDivision(group, standings, in.Entrants)
+	}
+	for i := range b.Rows {
+		ranked[b.Rows[i].entrant] = true
 	}
 	for i, entrant := range in.Entrants {
 		if standings[i].Entrant = entrant; !ranked[i] {
@@ -33,12 +39,10 @@ func Build(in *Input) *Board {
 			b.VariantsTried++
 		}
 	}
-	for _, group := range divide(in.Runs) {
-		b.addDivision(group, standings)
-	}
 	b.adjust(in.SupersededVariants)
 	for i := range b.Divisions {
-		b.judge(i, len(b.Pairs)+in.SupersededVariants, *in.DroppedTapes.Of(b.Divisions[i].Synthetic))
+		b.judge(i, in)
+		b.WalkForward = cmp.Or(b.WalkForward, b.Divisions[i].WalkForward)
 	}
 	b.Notes = b.notes(in)
 	return b
@@ -53,15 +57,12 @@ func (in *Input) Counts() Counts {
 	return counts
 }
 
-func (r *Result) scored() bool {
-	return r.Digest != nil && r.Digest.Status != projector.Incomplete && len(r.Digest.Score.Days) > 0
-}
-
 func (c *Counts) add(run *Result) {
 	c.Total++
+	c.Abandoned += count(run.abandoned())
 	switch run.State {
 	case Settled:
-		if c.Settled++; run.scored() && run.Digest.Status == projector.Provisional {
+		if c.Settled++; run.finished() && run.Digest.Status == projector.Provisional {
 			c.Provisional++
 		}
 	case Failed:
@@ -73,23 +74,30 @@ func (c *Counts) add(run *Result) {
 	}
 }
 
-func (b *Board) addDivision(g *group, standings []Unranked) {
+func (b *Board) addDivision(g *group, standings []Unranked, entrants []Entrant) {
 	index, first := len(b.Divisions), g.runs[0].Digest
 	division := Division{Title: g.title, Synthetic: first.Synthetic, Masked: first.Masked}
 	columns := division.listTapes(g.runs)
-	slices.SortStableFunc(g.runs, func(a, b *Result) int { return a.Entrant - b.Entrant })
+	scored := slices.Concat(g.runs, g.abandoned)
+	slices.SortStableFunc(scored, func(a, b *Result) int { return a.Entrant - b.Entrant })
 	var rows []Row
-	for runs := g.runs; len(runs) > 0; {
-		own := span(runs, func(run **Result) bool { return (*run).Entrant == runs[0].Entrant })
-		standing := standings[own[0].Entrant]
-		row := Row{Entrant: standing.Entrant, Counts: standing.Counts, Division: index}
-		row.score(&division, columns, own)
-		rows, runs = append(rows, row), runs[len(own):]
+	for runs := scored; len(runs) > 0; {
+		entrant := runs[0].Entrant
+		own := span(runs, func(run **Result) bool { return (*run).Entrant == entrant })
+		runs = runs[len(own):]
+		row := Row{Entrant: entrants[entrant], Counts: standings[entrant].Counts, Division: index, entrant: entrant}
+		if row.fillCells(&division, columns, own); len(row.Cells) == 0 {
+			continue
+		}
+		row.score(&division, own)
+		rows = append(rows, row)
 		b.add(row.Spending)
 	}
+	division.applyCutoffs(rows)
 	// An agent that only ties with a baseline has not passed it.
 	slices.SortStableFunc(rows, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.MeanR, a.MeanR), count(b.Baseline)-count(a.Baseline))
+		meanA, meanB := a.Judged(), b.Judged()
+		return cmp.Or(count(meanA.Days == 0)-count(meanB.Days == 0), cmp.Compare(meanB.MeanR, meanA.MeanR), count(b.Baseline)-count(a.Baseline))
 	})
 	for i := range rows {
 		rows[i].Rank = i + 1
@@ -147,7 +155,7 @@ func (d *Division) byDay(cells []Cell) (days []int, values []float64) {
 
 func (d *Division) compare(a, b *Row) (pair Pair, found bool) {
 	var common []Cell
-	for _, cell := range a.Cells {
+	for _, cell := range d.judgedCells(a) {
 		if i, both := slices.BinarySearchFunc(b.Cells, cell.Tape, func(other Cell, tape int) int { return other.Tape - tape }); both {
 			common = append(common, Cell{Tape: cell.Tape, R: cell.R - b.Cells[i].R})
 		}
@@ -181,6 +189,18 @@ func (b *Board) adjust(dropped int) {
 	for i, adjusted := range stats.Holm(p, dropped) {
 		b.Pairs[i].PHolm = tidy(adjusted)
 	}
+}
+
+func meanOf(values []float64) Mean {
+	if len(values) == 0 {
+		return Mean{}
+	}
+	sample := stats.Describe(values)
+	mean := Mean{Days: sample.N, MeanR: tidy(sample.Mean), CI: interval(sample)}
+	if sample.SD > 0 {
+		mean.Sharpe = new(tidy(sample.Sharpe()))
+	}
+	return mean
 }
 
 func interval(sample stats.Sample) *Interval {

@@ -19,7 +19,8 @@ type group struct {
 	terms      terms
 	conditions []string
 	title      string
-	runs       []*Result
+	// runs reached their ends, and abandoned did not.
+	runs, abandoned []*Result
 }
 
 func (g *group) has(t *terms) bool { return reflect.DeepEqual(&g.terms, t) }
@@ -81,7 +82,7 @@ func divide(runs []Result) []*group {
 	var last *group
 	for i := range runs {
 		run := &runs[i]
-		if !run.scored() {
+		if !run.finished() {
 			continue
 		}
 		// Most runs have the terms of the one before, and wording them is slow.
@@ -101,8 +102,42 @@ func divide(runs []Result) []*group {
 	slices.SortStableFunc(groups, func(a, b *group) int {
 		return cmp.Or(count(a.runs[0].Digest.Synthetic)-count(b.runs[0].Digest.Synthetic), a.runs[0].Entrant-b.runs[0].Entrant)
 	})
+	placeAbandoned(groups, runs)
 	entitle(groups)
 	return groups
+}
+
+// placeAbandoned gives each abandoned attempt to the group that has its rules and its first tape. A bus
+// describes a tape only as it settles, so the attempt's own terms are not enough.
+func placeAbandoned(groups []*group, runs []Result) {
+	tapes := make([]map[string]bool, len(groups))
+	for i := range runs {
+		run := &runs[i]
+		if !run.abandoned() || len(run.Tapes) == 0 {
+			continue
+		}
+		for at, g := range groups {
+			if tapes[at] == nil {
+				tapes[at] = g.tapeNames()
+			}
+			own := termsOf(run.Digest)
+			own.Synthetic, own.Masked, own.Fidelity = g.terms.Synthetic, g.terms.Masked, g.terms.Fidelity
+			if tapes[at][run.Tapes[0]] && g.has(&own) {
+				g.abandoned = append(g.abandoned, run)
+				break
+			}
+		}
+	}
+}
+
+func (g *group) tapeNames() map[string]bool {
+	names := map[string]bool{}
+	for _, run := range g.runs {
+		for _, name := range run.Tapes {
+			names[name] = true
+		}
+	}
+	return names
 }
 
 // entitle names the main conditions, and any other that is not the default or that sets groups apart.

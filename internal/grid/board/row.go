@@ -9,17 +9,11 @@ import (
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
 )
 
-// score fills in a row from the entrant's runs in a division.
-func (r *Row) score(d *Division, columns map[canon.Hash]int, runs []*Result) {
-	first := &runs[0].Digest.Score
-	r.Runs, r.TrainingCutoff, r.CorpusTier = len(runs), first.TrainingCutoff, first.CorpusTier
-	r.fillCells(d, columns, runs)
+// score fills in a row, which has its cells, from the entrant's runs in a division.
+func (r *Row) score(d *Division, runs []*Result) {
 	days, values := d.byDay(r.Cells)
-	sample, sum := stats.Describe(values), 0.0
-	r.Days, r.MeanR, r.CI, r.DrawdownR = sample.N, tidy(sample.Mean), interval(sample), tidy(stats.Drawdown(values))
-	if sample.SD > 0 {
-		r.Sharpe = new(tidy(sample.Sharpe()))
-	}
+	r.Runs, r.Mean, r.DrawdownR = len(runs), meanOf(values), tidy(stats.Drawdown(values))
+	sum := 0.0
 	for i, day := range days {
 		sum += values[i]
 		r.Cumulative = append(r.Cumulative, Point{day, tidy(sum)})
@@ -31,6 +25,7 @@ func (r *Row) score(d *Division, columns map[canon.Hash]int, runs []*Result) {
 	for _, run := range runs {
 		score := &run.Digest.Score
 		turns, invalid, net = turns+score.Turns, invalid+score.Invalid, net+float64(run.Digest.PnL.Net)
+		r.Trust, r.EndedHolding = r.Trust.Weaker(run.Digest.Trust), r.EndedHolding+count(score.EndedHolding)
 		r.DrawdownR = max(r.DrawdownR, score.Drawdown.Float())
 		if spend := run.Digest.Spend; spend != nil {
 			r.add(Spending{spend.Calls, spend.Usage.Total(), float64(spend.Cost) / float64(llm.Dollar), spend.Uncounted, spend.Unpriced})
@@ -51,18 +46,26 @@ func (r *Row) fillCells(d *Division, columns map[canon.Hash]int, runs []*Result)
 	var results []result
 	for _, run := range runs {
 		for _, day := range run.Digest.Score.Days {
-			results = append(results, result{columns[day.Tape], run, day.R.Float()})
+			if tape, listed := columns[day.Tape]; listed {
+				results = append(results, result{tape, run, day.R.Float()})
+			}
+		}
+		if open := run.Digest.Score.OpenDay; open != nil {
+			if tape := slices.IndexFunc(d.Tapes, func(c Column) bool { return c.Date == open.Date && slices.Contains(run.Tapes, c.Name) }); tape >= 0 {
+				results = append(results, result{tape, run, open.R.Float()})
+			}
 		}
 	}
+	r.TrainingCutoff, r.CorpusTier = runs[0].Digest.Score.TrainingCutoff, runs[0].Digest.Score.CorpusTier
 	slices.SortStableFunc(results, func(a, b result) int { return a.tape - b.tape })
 	for len(results) > 0 {
 		cell := Cell{Tape: results[0].tape}
 		own := span(results, func(other *result) bool { return other.tape == cell.Tape })
 		// A replay has its original's id, and must not add to its weight.
-		weighed := map[canon.Hash]bool{}
+		var weighed []canon.Hash
 		for _, result := range own {
-			if !weighed[result.run.ID] {
-				weighed[result.run.ID], cell.R = true, cell.R+result.r
+			if result.run.abandoned() || !slices.Contains(weighed, result.run.ID) {
+				weighed, cell.R = append(weighed, result.run.ID), cell.R+result.r
 			}
 			if result.run.State != Removed {
 				cell.Runs = append(cell.Runs, result.run.Name)
@@ -72,13 +75,6 @@ func (r *Row) fillCells(d *Division, columns map[canon.Hash]int, runs []*Result)
 		cell.Seen = !d.Synthetic && atOrBefore(d.Tapes[cell.Tape].Date, r.TrainingCutoff)
 		r.Cells, results = append(r.Cells, cell), results[len(own):]
 	}
-}
-
-// dated reports whether a cutoff is a year, a month or a day, and not a word such as "unknown".
-func dated(cutoff string) bool { return len(cutoff) >= 4 && '0' <= cutoff[0] && cutoff[0] <= '9' }
-
-func atOrBefore(date, cutoff string) bool {
-	return dated(cutoff) && date[:min(len(date), len(cutoff))] <= cutoff
 }
 
 func (s *Spending) add(more Spending) {

@@ -17,25 +17,29 @@ import (
 
 // Limits on a grid.
 const (
-	MaxRuns      = 200_000
-	maxVariants  = 20_000
-	maxNameBytes = 60
+	MaxRuns = 200_000
+	// MaxDaysPlayed bounds the days of all runs together, since a board holds a result for each.
+	MaxDaysPlayed = 5_000_000
+	maxVariants   = 20_000
+	maxNameBytes  = 60
 )
 
 // ownKeys are the keys that are no settings of a run.
-var ownKeys = []string{"name", "tapes", "together", "from", "to", "agents", "matrix", "repeats"}
+var ownKeys = []string{"name", "tapes", "together", "from", "to", "span", "walk-forward", "agents", "matrix", "repeats"}
 
 // File is a grid as its user wrote it.
 type File struct {
 	Name string
 	// Tapes are names and globs.
-	Tapes []settings.Entry
-	Span  settings.Span
+	Tapes  []settings.Entry
+	Period settings.Period
 	// Together merges the tapes of each date, which otherwise have a run each.
-	Together bool
-	Variants []Variant
-	Repeats  int
-	Axes     []board.Axis
+	Together    bool
+	Span        Span
+	WalkForward *board.Windows
+	Variants    []Variant
+	Repeats     int
+	Axes        []board.Axis
 	// Plans holds the text of each plan, by its Agent's Value.
 	Plans map[string]string
 	// MaxCost is the cap of the whole grid.
@@ -83,13 +87,13 @@ func Load(path string) (*File, error) {
 	if err := r.readPlain(path, own); err != nil {
 		return nil, err
 	}
-	if err := r.readDays(own); err != nil {
-		return nil, err
-	}
 	for _, item := range own["agents"].Items() {
 		if err := r.readAgent(item); err != nil {
 			return nil, err
 		}
+	}
+	if err := r.readDays(own); err != nil {
+		return nil, err
 	}
 	if matrix, given := own["matrix"]; given {
 		if err := r.readMatrix(matrix); err != nil {
@@ -112,8 +116,9 @@ func sift(entries []settings.Entry, names ...string) (own map[string]settings.En
 		if seen[key] {
 			return nil, nil, entry.Errorf("%s is set twice; keep one", entry.Key)
 		}
-		if seen[key] = true; slices.Contains(names, key) {
-			own[key] = entry
+		seen[key] = true
+		if i := slices.IndexFunc(names, func(name string) bool { return settings.Folded(name) == key }); i >= 0 {
+			own[names[i]] = entry
 		} else {
 			rest = append(rest, entry)
 		}
@@ -140,43 +145,6 @@ func (r *reader) readPlain(path string, own map[string]settings.Entry) (err erro
 		}
 	}
 	return nil
-}
-
-func (r *reader) readDays(own map[string]settings.Entry) (err error) {
-	if r.Span.From, err = dateOf(own, "from"); err != nil {
-		return err
-	}
-	if r.Span.To, err = dateOf(own, "to"); err != nil {
-		return err
-	}
-	entry, given := own["together"]
-	if !given {
-		return nil
-	}
-	text, err := entry.Text()
-	if err != nil {
-		return err
-	}
-	if r.Together, err = strconv.ParseBool(text); err != nil {
-		return entry.Errorf("together is %.40q; write true or false", text)
-	}
-	return nil
-}
-
-func dateOf(own map[string]settings.Entry, key string) (*settings.Date, error) {
-	entry, given := own[key]
-	if !given {
-		return nil, nil
-	}
-	text, err := entry.Text()
-	if err != nil {
-		return nil, err
-	}
-	date := new(settings.Date)
-	if err := date.UnmarshalText([]byte(text)); err != nil {
-		return nil, entry.Errorf("%s: %w", key, err)
-	}
-	return date, nil
 }
 
 func (r *reader) readShared(entries []settings.Entry) error {

@@ -54,6 +54,20 @@ func TestAKeyIsCrossedOnlyWithTheAgentsThatItConcerns(t *testing.T) {
 	}
 }
 
+func TestTheSpanIsAllUnlessAnAgentThinks(t *testing.T) {
+	for keys, want := range map[string]string{
+		"agents: [plan:p.kestrel, baseline:hold]": "all",
+		"agents: [plan:p.kestrel, exec:a]":        "day",
+		"agents: [anthropic:m]\nspan: ALL":        "all",
+		"agents: [plan:p.kestrel]\nspan: 20 days": "20d",
+		"agents: [plan:p.kestrel]\nspan: 1":       "day",
+	} {
+		if file, err := load(t, "tapes: t\n"+keys); err != nil || file.Span.String() != want {
+			t.Errorf("%q gives %+v, %v", keys, file, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	const head = "tapes: t\nagents: [\"plan:p.kestrel\"]\n"
 	many := func(unit string) (list string) {
@@ -63,18 +77,25 @@ func TestRefusals(t *testing.T) {
 		return "[" + list + "]"
 	}
 	for text, want := range map[string]string{
-		"tapes: t":                           "needs agents",
-		head + "repeat: 2":                   "g.yaml:3: unknown key \"repeat\"; did you mean repeats?",
-		head + "repeats: 0":                  "g.yaml:3: repeats",
-		head + "r-usd: 5\nr_usd: 6":          "g.yaml:4: r_usd is set twice",
-		head + "label: x":                    "beside that agent's spec",
-		head + "temperature: 1":              "cannot take effect for any agent",
-		head + "set: {giv: 1%}":              "the plans declare give, size",
-		head + "matrix: {giv: [1%]}":         "did you mean give?",
-		head + "matrix: {give: []}":          "has no values",
-		head + "matrix: {give: [1%, 1%]}":    "twice",
-		head + "matrix: {give: [1%, 3]}":     "p give=3",
-		head + "matrix: {fill-seed: [1, 2]}": "give repeats",
+		"tapes: t":                                          "needs agents",
+		head + "repeat: 2":                                  "g.yaml:3: unknown key \"repeat\"; did you mean repeats?",
+		head + "repeats: 0":                                 "g.yaml:3: repeats",
+		head + "r-usd: 5\nr_usd: 6":                         "g.yaml:4: r_usd is set twice",
+		head + "span: week":                                 "g.yaml:3: span is \"week\"; write all, day or a number of sessions",
+		head + "span: 0d":                                   "write all, day",
+		head + "walk-forward: 60d":                          "takes two numbers of sessions",
+		head + "walk-forward: {train: 60d}":                 "needs both train and test",
+		head + "walk-forward: {train: 1d, test: 1d}":        "train is \"1d\"; write a number of sessions from 2d",
+		head + "walk-forward: {train: 3m, test: 1d}":        "train is \"3m\"",
+		head + "walk-forward: {train: 9, test: 3, step: 1}": "no key \"step\"",
+		head + "label: x":                                   "beside that agent's spec",
+		head + "temperature: 1":                             "cannot take effect for any agent",
+		head + "set: {giv: 1%}":                             "the plans declare give, size",
+		head + "matrix: {giv: [1%]}":                        "did you mean give?",
+		head + "matrix: {give: []}":                         "has no values",
+		head + "matrix: {give: [1%, 1%]}":                   "twice",
+		head + "matrix: {give: [1%, 3]}":                    "p give=3",
+		head + "matrix: {fill-seed: [1, 2]}":                "give repeats",
 		head + "matrix: {give: " + many("%") + ", size: " + many("") + "}": "more than 20000 variants",
 		"tapes: t\nagents: [\"plan:none.kestrel\"]":                        "g.yaml:2",
 		"tapes: t\nagents:\n  - anthropic: m":                              "no space after its colon",
@@ -90,6 +111,7 @@ func TestRefusals(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add(mixed)
+	f.Add("tapes: t\nagents: [baseline:hold]\nspan: 5d\nwalk-forward: {train: 6d, test: 2}")
 	f.Add("tapes: [a]\nagents: {plan: p.kestrel}\nmatrix: {set: {give: 1%}, wake-at: [[10:00, 11:00], []]}")
 	f.Fuzz(func(t *testing.T, text string) {
 		if file, err := load(t, text); err == nil && (len(file.Variants) == 0 || len(file.Tapes) == 0 || file.Repeats < 1) {

@@ -19,7 +19,7 @@ import (
 // Invocation is all that `driver run` takes, from its flags or from a config file.
 type Invocation struct {
 	Tapes      []string `json:"tape,omitempty" name:"tape" path:"or-name" placeholder:"TAPE" help:"A tape's name, a glob of names, or a file to load first. Several make one run, in date order; those of one date are merged."`
-	Span       `embed:""`
+	Period     `embed:""`
 	Plan       string     `json:"plan,omitzero" path:"always" placeholder:"FILE" help:"A fixed plan. The same as --agent plan:FILE."`
 	Spec       *AgentSpec `json:"agent,omitzero" name:"agent" placeholder:"SPEC" help:"plan:FILE, baseline:flat|hold|random, exec:COMMAND, file:DIR, a URL, anthropic:MODEL, openai:MODEL, gemini:MODEL, bedrock:MODEL or worker:NAME."`
 	Name       string     `json:"name,omitzero" placeholder:"RUN" help:"The run's name. A fresh one by default."`

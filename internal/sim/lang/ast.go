@@ -87,13 +87,6 @@ type historyStatement struct {
 	sessions Literal[int]
 }
 
-// ReadsPriorClose reports whether any statement does.
-func (d *Document) ReadsPriorClose() bool {
-	return slices.ContainsFunc(d.Plans, func(p *Plan) bool { return p.Reads.Any(ReadsPriorClose) }) ||
-		slices.ContainsFunc(d.Universes, func(u *Universe) bool { return u.Reads.Any(ReadsPriorClose) }) ||
-		slices.ContainsFunc(d.Wakes, func(w *Wake) bool { return w.When.Reads.Any(ReadsPriorClose) })
-}
-
 // FirstShort returns the first ticket that sells shares short, or nil.
 func (d *Document) FirstShort() *Ticket {
 	for _, plan := range d.Plans {

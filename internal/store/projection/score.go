@@ -1,6 +1,8 @@
 package projection
 
 import (
+	"slices"
+
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
@@ -26,6 +28,15 @@ type Score struct {
 	Turns    int             `json:"turns"`
 	// Invalid counts the turns that were invalid, cut off or refused.
 	Invalid int `json:"invalid,omitzero"`
+
+	// What follows is absent from the runs of release 1.0.0, whose stored digests must stay as they are.
+
+	// EndedHolding says that something was still held at the last close.
+	EndedHolding bool `json:"ended_holding,omitzero"`
+	// Abandoned says that an agent which thinks had answered, and that the run has not reached its end.
+	// OpenDay is then the day that it stopped in, if it stopped in one.
+	Abandoned bool               `json:"abandoned,omitzero"`
+	OpenDay   *projector.OpenDay `json:"open_day,omitzero"`
 }
 
 // DayScore is one settled day.
@@ -50,6 +61,14 @@ func newScore(summary *projector.Summary) Score {
 	}
 	for i, day := range summary.Days {
 		score.Days = append(score.Days, DayScore{Date: day.Date, Merged: len(summary.Tapes[i].Parts), R: day.PnL.R, Tape: summary.Tapes[i].ID})
+	}
+	if summary.Account == nil {
+		return score
+	}
+	if summary.Status != projector.Incomplete {
+		score.EndedHolding = slices.ContainsFunc(summary.Days[len(summary.Days)-1].Marks, func(mark bus.Mark) bool { return !mark.Expired })
+	} else if score.Turns > 0 && !config.Mechanical() {
+		score.Abandoned, score.OpenDay = true, summary.OpenDay
 	}
 	return score
 }

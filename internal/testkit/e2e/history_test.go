@@ -60,7 +60,7 @@ func TestHistoryComesFromTheRunTheStoreAndDailyBars(t *testing.T) {
 	if history := alone.History; with.CellKey == without.CellKey || history.Tapes != 1 || history.Daily != 1 {
 		t.Errorf("the run read %+v, and its cell key is %s", history, alone.CellKey)
 	}
-	if w.Run("driver", "grid", grid); !strings.Contains(w.Run("projector", "ls", "--grid", "g", "--json"), alone.RunID.String()) {
+	if w.Run("driver", "grid", grid); !strings.Contains(w.Run("projector", "ls", "--grid", "g", "--json"), with.RunID.String()) {
 		t.Error("the grid did not make its run again with the daily bars")
 	}
 

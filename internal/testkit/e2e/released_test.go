@@ -40,9 +40,10 @@ func withReleasedStore(t *testing.T) *e2e.Workspace {
 	return w
 }
 
-var trustMember = regexp.MustCompile(`,"trust":"[a-z-]+"`)
+// added matches what has been added to that release's output: members, and a board's one note.
+var added = regexp.MustCompile(`,"(trust|judged_days|runs_ended_holding|sealed)":[^,}]+|"abandoned":0,|"This grid is unsealed[^"]+",?`)
 
-// wantReleasedOutput requires the commands to print the bytes that release 1.0.0 did, and besides those only the trust.
+// wantReleasedOutput requires the commands to print the bytes that release 1.0.0 did, and besides those only what was added.
 func wantReleasedOutput(t *testing.T, w *e2e.Workspace, store string) {
 	t.Helper()
 	for file, command := range map[string]string{
@@ -54,7 +55,7 @@ func wantReleasedOutput(t *testing.T, w *e2e.Workspace, store string) {
 			t.Fatal(err)
 		}
 		got := w.Run(append(strings.Fields(command), "--json", "--store", store)...)
-		if got = trustMember.ReplaceAllString(got, ""); got != string(want) {
+		if got = added.ReplaceAllString(got, ""); got != string(want) {
 			t.Errorf("%s on the store %s:\n%s\nwant\n%s", command, store, got, want)
 		}
 	}
@@ -77,6 +78,7 @@ func TestWhatTheFirstReleaseStoredStillOpens(t *testing.T) {
 	w.Run("projector", "audit")
 	wantWords(t, w.Run("projector", "wakes", "agent"), "is below VWAP")
 	wantWords(t, w.Run("projector", "ls"), "made by engine 1")
+	wantWords(t, w.Run("projector", "board", "sweep"), "This grid is unsealed")
 	wantWords(t, w.Run("driver", "resume", "agent"), "net +$41.00", "made by engine 1", firstRelease)
 
 	w.Run("projector", "report", "plan", "sweep", "-o", "old.html")
@@ -110,6 +112,10 @@ func TestOnlyTheFirstReleaseProvesItsOwnFills(t *testing.T) {
 			}
 		}
 	}
+	wantWords(t, w.Try("projector", "verify", released("grid-export.zip")).Stdout, "Unsealed: release 1.0.0")
+	wantWords(t, w.Run("projector", "export", "sweep", "-o", "sweep.zip"), "The grid is unsealed")
+	// That release refuses a later version.
+	wantWords(t, w.Run("projector", "export", "plan", "-o", "again.zip", "--json"), `"version":1`)
 	w.Refuses(2, "explain it with "+firstRelease, "driver", "explain", "plan")
 }
 

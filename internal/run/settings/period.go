@@ -8,25 +8,25 @@ import (
 	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
-// Span cuts a list of tapes to some dates. Both ends are included.
-type Span struct {
+// Period cuts a list of tapes to some dates. Both ends are included.
+type Period struct {
 	From *Date `json:"from,omitzero" placeholder:"DATE" help:"Leave out the tapes before this date, such as 2024-06-03. They still serve as history."`
 	To   *Date `json:"to,omitzero" placeholder:"DATE" help:"Leave out the tapes after this date."`
 }
 
-// Holds reports whether a date is in the span.
-func (s Span) Holds(date instrument.Date) bool {
-	return (s.From == nil || Date(date) >= *s.From) && (s.To == nil || Date(date) <= *s.To)
+// Holds reports whether a date is in the period.
+func (p Period) Holds(date instrument.Date) bool {
+	return (p.From == nil || Date(date) >= *p.From) && (p.To == nil || Date(date) <= *p.To)
 }
 
 // String completes "a tape is".
-func (s Span) String() string {
+func (p Period) String() string {
 	var limits []string
-	if s.From != nil {
-		limits = append(limits, "on or after "+instrument.Date(*s.From).String())
+	if p.From != nil {
+		limits = append(limits, "on or after "+instrument.Date(*p.From).String())
 	}
-	if s.To != nil {
-		limits = append(limits, "on or before "+instrument.Date(*s.To).String())
+	if p.To != nil {
+		limits = append(limits, "on or before "+instrument.Date(*p.To).String())
 	}
 	return strings.Join(limits, " and ")
 }
