@@ -52,7 +52,7 @@ func records(text string) [][]string { return must(csv.NewReader(strings.NewRead
 func TestAGridsTableSaysWhoseEachRowIs(t *testing.T) {
 	w := withSweep(t)
 	days := records(w.Run("projector", "table", "sweep", "--sheet", "days"))
-	if got, want := strings.Join(days[0], " "), "run agent param_qty gain wait repeat date tape fills gross fees net r"; got != want {
+	if got, want := strings.Join(days[0], " "), "run agent param_qty gain wait repeat date tape trust fills gross fees net r"; got != want {
 		t.Fatalf("the columns are %s", got)
 	}
 	var keys []string

@@ -35,6 +35,9 @@ func TestEveryViewOfARunShowsItsTrust(t *testing.T) {
 			wantWords(t, w.Run(append([]string{"projector"}, command...)...), ", "+c.trust)
 			wantWords(t, w.Run(append([]string{"projector", "--json"}, command...)...), `"trust":"`+c.trust+`"`)
 		}
+		wantWords(t, w.Run("projector", "stats", name), ", "+c.trust)
+		wantWords(t, w.Run("projector", "stats", name, "--json"), `"trust":"`+c.trust+`"`)
+		wantWords(t, w.Run("projector", "table", name, "--sheet=days"), ",trust,", ","+c.trust+",")
 		w.Run("projector", "report", name, "-o", name+".html")
 		page, err := os.ReadFile(filepath.Join(w.Dir, name+".html"))
 		if err != nil {
@@ -84,4 +87,19 @@ func TestNoAgentPassesForAnotherKind(t *testing.T) {
 
 	// A program may say which model it calls, and is still shown as a program.
 	wantWords(t, w.Run(run("--agent=exec:sh pass.sh", "--provider=anthropic", "--model=claude-sonnet-5-5")...), "self-declared: a program")
+}
+
+func TestNoWorkerPassesForAnotherKind(t *testing.T) {
+	w, run := withPassingProgram(t)
+	e2e.Bin(t, "agentworker")
+	w.Start("agentworker", "serve", "exec:sh pass.sh", "--as=mine").Await("as self-declared")
+	for flag, want := range map[string]string{
+		"--label=anthropic:claude-sonnet-5-5": "would pass a program off",
+		"--training-cutoff=01/2026":           "YYYY-MM, YYYY-MM-DD or none",
+		"--adapter=model-harness":             "exec",
+	} {
+		w.Refuses(2, want, "agentworker", "serve", "exec:sh pass.sh", "--as=other", flag)
+		w.Refuses(2, want, run("--agent=worker:mine", flag)...)
+	}
+	w.Refuses(2, "would pass", "driver", "grid", w.Write("grid.yaml", "tapes: ['*']\nagents: [{spec: 'worker:mine', label: 'anthropic:claude-sonnet-5-5'}]\n"))
 }

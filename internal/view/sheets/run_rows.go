@@ -25,6 +25,7 @@ type lead struct {
 	values     []string
 	repeat     int64
 	date, tape string
+	trust      projector.Trust
 }
 
 func (r *row) lead(l *lead) {
@@ -36,6 +37,7 @@ func (r *row) lead(l *lead) {
 	r.integer("repeat", l.repeat)
 	r.add("date", date, l.date)
 	r.text("tape", l.tape)
+	r.text("trust", string(l.trust))
 }
 
 func columnsOf(sheet Sheet, parameters []parameter) []column {
@@ -81,7 +83,7 @@ func newRunRows(out writer, entry *Entry, subject review.Subject, parameters []p
 	w := &runRows{
 		Subject: subject, out: out, days: run.Days(subject.Tapes),
 		row:  row{hours: instrument.HoursOf(subject.Blotter.Hours), clock: localClock},
-		lead: lead{run: entry.Run.Name, agent: entry.agent, parameters: parameters},
+		lead: lead{run: entry.Run.Name, agent: entry.agent, parameters: parameters, trust: subject.Blotter.Trust},
 	}
 	for _, p := range parameters {
 		w.lead.values = append(w.lead.values, p.cell(entry))

@@ -1,6 +1,7 @@
 package hosted_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -59,5 +60,28 @@ func TestNoDeclarationContradictsWhatIsKnownOfAModel(t *testing.T) {
 	pair := e2e.JSON[projector.Blotter](d.Workspace, run("anthropic:claude-opus-4-6", "--watcher="+sonnet, "--name=pair")...)
 	if got := pair.Config.TrainingCutoff; got != "2026-06" {
 		t.Errorf("a model with a younger watcher has the cutoff %s", got)
+	}
+}
+
+func TestNoGridOrWorkerContradictsWhatIsKnownOfAModel(t *testing.T) {
+	d := newDesk(t, passing)
+	d.Run(run("baseline:flat", "--name=loads-the-tape")...)
+	d.Start("agentworker", "serve", sonnet, "--as=true").Await("serving")
+	for key, value := range map[string]string{"provider": "acme", "tokenizer": "mine", "tool-policy": "web-search", "training-cutoff": "2020-01"} {
+		flag := "--" + key + "=" + value
+		d.Refuses(2, value, "agentworker", "serve", sonnet, "--as=false", flag)
+		d.Refuses(2, value, run("worker:true", flag)...)
+		d.Refuses(2, value, "driver", "grid", d.Write(key+".yaml", "tapes: ['*']\nagents: ['"+sonnet+"']\n"+key+": "+value+"\n"))
+	}
+	d.wantCalls(0)
+
+	// This declaration is made true, even of a worker that was started without it.
+	offersRecall := func(call providertest.Call) bool { return strings.Contains(call.Request.System, `"recall"`) }
+	config := e2e.JSON[projector.Blotter](d.Workspace, run("worker:true", "--tool-policy=no-tools")...).Config
+	if config.ToolPolicy != "no-tools" || slices.ContainsFunc(d.server.Calls(), offersRecall) {
+		t.Errorf("the tool policy is %q, or recall was offered under no-tools", config.ToolPolicy)
+	}
+	if d.Run(run("worker:true", "--name=with-tools")...); !slices.ContainsFunc(d.server.Calls(), offersRecall) {
+		t.Error("recall is not offered by default")
 	}
 }
