@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"sync"
 	"time"
@@ -196,6 +197,23 @@ func (c *Conn) Where() string {
 		return c.folder.name
 	}
 	return Redact(c.config.URL)
+}
+
+// Ports returns the TCP ports that the store's servers are known to listen on.
+func (c *Conn) Ports() []int {
+	addresses := c.nc.Servers()
+	if c.folder != nil {
+		posted, _ := readAddress(c.folder.dir) // a host that posts no address has no port
+		addresses = []string{"nats://" + posted.address}
+	}
+	var ports []int
+	for _, address := range addresses {
+		if parsed, err := url.Parse(address); err == nil {
+			port, _ := strconv.Atoi(parsed.Port())
+			ports = append(ports, port)
+		}
+	}
+	return ports
 }
 
 // Close ends the connection. If this process hosts the store, another that uses it takes over.

@@ -44,7 +44,7 @@ func (c *mcpCommand) Run(ctx context.Context, env *cli.Env) error {
 		return unlessEnded(running, agent.Serve(running, cli.Version(), env.Stdin, env.Stdout))
 	})
 	group.Go(func() error {
-		return unlessEnded(connected, serveAs(connected, env, c.As, agent, remote.Options{Config: declared.Declared()}))
+		return unlessEnded(connected, serveAs(connected, env, c.As, agent, remote.Options{Config: declared.Declared()}, declared))
 	})
 	return group.Wait()
 }

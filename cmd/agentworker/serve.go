@@ -60,18 +60,18 @@ func (c *serveCommand) serve(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	return serveAs(ctx, env, c.As, agent, options)
+	return serveAs(ctx, env, c.As, agent, options, c.AgentOptions)
 }
 
 func (c *serveCommand) openAgent(env *cli.Env) (remote.Adapter, error) {
 	if c.Spec.Kind.Model() {
 		return hosted.New(c.Spec.String(), c.Models), nil
 	}
-	return launch.Open(c.Spec, []string{env.StoreDir, env.NATS, env.Creds})
+	return launch.Open(c.Spec, c.AgentOptions, env.StoreConfig(), nil)
 }
 
 // serveAs describes the agent first, so that a mistake shows at once and not at the first run.
-func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapter, options remote.Options) error {
+func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapter, options remote.Options, given settings.AgentOptions) error {
 	address, err := remote.Named(name)
 	if err != nil {
 		return err
@@ -88,6 +88,9 @@ func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapte
 		return err
 	}
 	return listen(ctx, env, address, agent, options, func(conn *streams.Conn) error {
+		if err := launch.CheckPorts(conn, given); err != nil {
+			return err
+		}
 		trust := projector.BestTrust(&bus.Meta{Format: bus.Format, Config: launch.Believed(conn, name, description).Config, Plan: description.Plan})
 		for _, notice := range description.Notices {
 			env.Notef("%s", notice)

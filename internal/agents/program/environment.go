@@ -26,12 +26,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 // environment returns what a program inherits: the user's variables, less any that could tell
 // it the day, lead it to the store or hand it a credential.
 func environment(inherited, hidden []string) []string {
-	var passed []string
-	for _, entry := range inherited {
-		if names, ok := strings.CutPrefix(entry, scrub.PassVariable+"="); ok {
-			passed = strings.Split(strings.ReplaceAll(names, " ", ""), ",")
-		}
-	}
+	passed := passedNames(inherited)
 	// Python holds back its output on a pipe, which would look like a hang.
 	env := []string{"PYTHONUNBUFFERED=1"}
 	for _, entry := range inherited {
@@ -44,6 +39,16 @@ func environment(inherited, hidden []string) []string {
 		}
 	}
 	return env
+}
+
+// passedNames returns the variables that the user lets through by name.
+func passedNames(inherited []string) (passed []string) {
+	for _, entry := range inherited {
+		if names, ok := strings.CutPrefix(entry, scrub.PassVariable+"="); ok {
+			passed = strings.Split(strings.ReplaceAll(names, " ", ""), ",")
+		}
+	}
+	return passed
 }
 
 // mentions asks more of a short name, which most values would contain by chance.

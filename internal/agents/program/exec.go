@@ -10,6 +10,7 @@ import (
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
+	"github.com/windhover-sim/windhover/internal/agents/sandbox"
 )
 
 // maxFailedStarts stops a run whose program never works. Each start is sent the whole history,
@@ -27,22 +28,54 @@ type Exec struct {
 	Command string
 	// Hidden holds text, such as the names of tapes, that must not reach the program's environment.
 	Hidden []string
+	// Sandbox is nil for a program that has the user's own privileges.
+	Sandbox *sandbox.Policy
 }
 
 // Describe identifies the program by its source, as it is now.
 func (e Exec) Describe(_ context.Context, options remote.Options) (remote.Description, error) {
-	hash, files, err := fingerprint(e.Command)
+	description, _, err := e.survey(options)
+	return description, err
+}
+
+// survey also returns what the program would see in its sandbox, if it has one.
+func (e Exec) survey(options remote.Options) (description remote.Description, view *sandbox.View, err error) {
+	found, err := fingerprint(e.Command)
 	if err != nil {
-		return remote.Description{}, err
+		return description, nil, err
 	}
-	description, err := describe(options, agent.Config{
-		Model: "program", Label: "program-" + hash.Short(), Version: hash.String(), Face: "cli", Adapter: agent.AdapterExec,
-	})
-	if files == 0 && options.Config.Version == "" {
+	own := agent.Config{Model: "program", Face: "cli", Adapter: agent.AdapterExec}
+	if e.Sandbox != nil {
+		if view, err = sandbox.Survey(*e.Sandbox, found.named); err != nil {
+			return description, nil, err
+		}
+		if err := found.include(view.Allowed); err != nil {
+			return description, nil, err
+		}
+		own.Custody, own.ToolPolicy = agent.CustodySandbox, "sandboxed"
+		if len(e.Sandbox.Connect) > 0 {
+			own.Custody = agent.CustodyOnlineSandbox
+		}
+	}
+	own.Label, own.Version = "program-"+found.id.Short(), found.id.String()
+	description, err = describe(options, own)
+	if found.files == 0 && options.Config.Version == "" {
 		description.Notices = append(description.Notices, "The command names no script or executable file, so only its words identify "+
 			"this agent. Give the program's path, or a --model-version that changes when it does.")
 	}
-	return description, err
+	if view != nil && len(view.Withheld) > 0 {
+		description.Notices = append(description.Notices, withheldNotice(view.Withheld))
+	}
+	return description, view, err
+}
+
+func withheldNotice(paths []string) string {
+	const most = 3
+	named := strings.Join(paths[:min(len(paths), most)], ", ")
+	if len(paths) > most {
+		named += fmt.Sprintf(" and %d more", len(paths)-most)
+	}
+	return "The sandbox withholds what may be market data or a store: " + named + "."
 }
 
 // Start prepares a run. The program starts with its first request.
@@ -73,7 +106,7 @@ func (p *program) exchange(ctx context.Context, request *outgoing, detail *evide
 				`have it read requests in a loop, or add "history": false to its turn`
 		}
 	}
-	if err := p.start(ctx); err != nil {
+	if err := p.start(); err != nil {
 		return nil, err
 	}
 	return p.ask(ctx, request, detail, true)
@@ -100,7 +133,7 @@ func (p *program) ask(ctx context.Context, request *outgoing, detail *evidence.D
 		return nil, errEnded
 	}
 	if exited {
-		return explainExit(int(exit), running, request, detail)
+		return p.explainExit(int(exit), running, request, detail)
 	}
 	if err == nil {
 		p.starts = 0
@@ -110,30 +143,41 @@ func (p *program) ask(ctx context.Context, request *outgoing, detail *evidence.D
 	return answer, err
 }
 
-func (p *program) start(ctx context.Context) error {
+func (p *program) start() error {
 	if p.starts++; p.starts > maxFailedStarts {
 		return fmt.Errorf("the program gave no turn in %d starts in a row; `projector wakes` shows its output", maxFailedStarts)
 	}
-	now, err := p.Describe(ctx, p.run.Options)
+	now, view, err := p.survey(p.run.Options)
 	if err != nil {
 		return err
 	}
 	if now.Config.Version != p.run.Config.Version {
 		return errors.New("the program's source changed during the run; restore it to resume, or start a new run")
 	}
-	if p.process, err = startProcess(p.Command, environment(os.Environ(), p.Hidden)); err != nil {
+	cmd := shell(p.Command)
+	cmd.Env = environment(os.Environ(), p.Hidden)
+	release := func() {}
+	if view != nil {
+		if release, err = view.Confine(cmd, passedNames(os.Environ())); err != nil {
+			return err
+		}
+	}
+	if p.process, err = startProcess(cmd, release); err != nil {
 		return fmt.Errorf("the program did not start: %w", err)
 	}
 	return nil
 }
 
 // explainExit tells a program that cannot start, which is a fault, from one that failed at a wake.
-func explainExit(status int, ended *process, request *outgoing, detail *evidence.Detail) ([]byte, error) {
+func (p *program) explainExit(status int, ended *process, request *outgoing, detail *evidence.Detail) ([]byte, error) {
 	switch {
 	case ended.readNothing:
 		said := strings.TrimSpace(detail.Stderr + detail.Stray)
 		if said != "" {
 			said = "; it wrote:\n" + said[max(0, len(said)-2000):]
+		}
+		if p.Sandbox != nil {
+			said += "\nIn the sandbox it sees only the files that its command names; allow others with --sandbox-read."
 		}
 		return nil, fmt.Errorf("the program exited with status %d before it read a request%s", status, said)
 	case status == 0 && request.Op == string(agent.SourceClose):

@@ -24,17 +24,26 @@ const (
 	outputExtensions = ".log .out .pid"
 )
 
+// source is what a command's words show of its program.
+type source struct {
+	id canon.Hash
+	// files counts those whose contents are in the id.
+	files int
+	// named holds every word as the path that it would be, and the code in any folder among them.
+	named []string
+}
+
 // fingerprint identifies a command by its words, with each source file standing for its
 // contents and other paths for their last part. So a program keeps its identity when it is moved or run on
-// another machine, and loses it when it is edited or given other arguments. It also counts the files.
-func fingerprint(command string) (id canon.Hash, files int, err error) {
+// another machine, and loses it when it is edited or given other arguments.
+func fingerprint(command string) (found source, err error) {
 	words, err := shlex.Split(strings.ReplaceAll(command, string(filepath.Separator), "/"))
 	if err != nil {
 		// The shell's quoting is richer than this reader's, and the shell has the last word.
 		words = strings.Fields(command)
 	}
 	if len(words) == 0 {
-		return id, 0, errors.New("exec: needs a command, such as exec:python3 agent.py")
+		return found, errors.New("exec: needs a command, such as exec:python3 agent.py")
 	}
 	var parts []string
 	folder := ""
@@ -54,6 +63,10 @@ func fingerprint(command string) (id canon.Hash, files int, err error) {
 			path = pythonModule(word, folder)
 		}
 		sources := sourcesAt(path)
+		found.named = append(append(found.named, path), sources...)
+		if !strings.Contains(word, "/") {
+			found.named = append(found.named, word) // it may be a command on PATH
+		}
 		switch {
 		case i == 0 && len(sources) > 0 && isInterpreter(word):
 			parts, sources = append(parts, filepath.Base(word)), nil
@@ -63,16 +76,38 @@ func fingerprint(command string) (id canon.Hash, files int, err error) {
 		default:
 			parts = append(parts, word)
 		}
-		for _, source := range sources {
-			hash, err := hashFile(source)
+		for _, file := range sources {
+			hash, err := hashFile(file)
 			if err != nil {
-				return id, 0, fmt.Errorf("cannot read the program: %w", err)
+				return found, fmt.Errorf("cannot read the program: %w", err)
 			}
-			parts, files = append(parts, hash.String()), files+1
+			parts = append(parts, hash.String())
+			found.files++
 		}
 	}
-	id, err = canon.ID(parts)
-	return id, files, err
+	found.id, err = canon.ID(parts)
+	return found, err
+}
+
+// include adds the code among some other files to the id.
+func (s *source) include(paths []string) error {
+	parts := []canon.Hash{s.id}
+	for _, path := range paths {
+		if hasExtension(path, codeExtensions) {
+			hash, err := hashFile(path)
+			if err != nil {
+				return fmt.Errorf("cannot read the program: %w", err)
+			}
+			parts = append(parts, hash)
+		}
+	}
+	if len(parts) == 1 {
+		return nil
+	}
+	var err error
+	s.id, err = canon.ID(parts)
+	s.files += len(parts) - 1
+	return err
 }
 
 // isPath tells logs/calls.txt from 1/3 and vendor/model.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"sync"
 	"time"
 
@@ -60,13 +61,15 @@ type process struct {
 	readNothing bool
 }
 
-func startProcess(command string, env []string) (_ *process, err error) {
+// startProcess calls release once the command has ended, or has failed to start.
+func startProcess(cmd *exec.Cmd, release func()) (_ *process, err error) {
 	p := &process{
 		lines: make(chan line, 8), stopped: make(chan struct{}), exited: make(chan struct{}), errorsFlushed: make(chan struct{}, 1),
 	}
 	defer func() {
 		if err != nil {
 			closeAll(p.stdin.r, p.stdin.w, p.stdout.r, p.stdout.w, p.stderr.r, p.stderr.w)
+			release()
 		}
 	}()
 	for _, each := range []*pipe{&p.stdin, &p.stdout, &p.stderr} {
@@ -74,8 +77,7 @@ func startProcess(command string, env []string) (_ *process, err error) {
 			return nil, err
 		}
 	}
-	cmd := shell(command)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, p.stdin.r, p.stdout.w, p.stderr.w
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.stdin.r, p.stdout.w, p.stderr.w
 	killAll, err := startConfined(cmd)
 	if err != nil {
 		return nil, err
@@ -90,6 +92,7 @@ func startProcess(command string, env []string) (_ *process, err error) {
 		// Whatever the program left behind would keep its output open.
 		p.killAll()
 		closeAll(p.stdout.w)
+		release()
 	}()
 	return p, nil
 }

@@ -22,7 +22,7 @@ import (
 
 // dialogue drives one session and keeps its history, as a worker does.
 type dialogue struct {
-	*testing.T
+	testing.TB
 	session remote.Session
 	history []*evidence.Record
 	read    int
@@ -30,8 +30,8 @@ type dialogue struct {
 	timeout time.Duration
 }
 
-func newDialogue(t *testing.T, served remote.Adapter) *dialogue {
-	d := &dialogue{T: t}
+func newDialogue(t testing.TB, served remote.Adapter) *dialogue {
+	d := &dialogue{TB: t}
 	description, err := served.Describe(t.Context(), remote.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -208,7 +208,7 @@ func readAnswer(r io.Reader) ([]byte, error) {
 // describe completes what an adapter knows of itself, and lays the user's declarations over it.
 func describe(options remote.Options, own agent.Config) (remote.Description, error) {
 	own.Tokenizer, own.Format, own.ThinkingLevel = tokens.Name, "ascii", "none"
-	own.Provider, own.PromptHash, own.ToolPolicy = "self-hosted", "none", "unrestricted"
+	own.Provider, own.PromptHash, own.ToolPolicy = "self-hosted", "none", cmp.Or(own.ToolPolicy, "unrestricted")
 	own.WakeSource, own.TokenAccounting = "driver", "self-reported"
 	own.AdapterVersion, own.RenderingIdentity = strconv.Itoa(Version), render.Format(options.Config.Format).Identity()
 	config, err := claims.Declare(options.Config, own)

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/windhover-sim/windhover/internal/agents/program"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
+	"github.com/windhover-sim/windhover/internal/agents/sandbox"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run/settings"
 	"github.com/windhover-sim/windhover/streams"
@@ -96,7 +98,10 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 func host(ctx context.Context, store *streams.Conn, address remote.Address, target Target) (stop func(), err error) {
 	hosted := target.Hosted
 	if hosted == nil {
-		if hosted, err = Open(target.Spec, append([]string{store.Where()}, target.Hidden...)); err != nil {
+		if err := CheckPorts(store, target.Agent); err != nil {
+			return nil, err
+		}
+		if hosted, err = Open(target.Spec, target.Agent, store.Config(), append([]string{store.Where()}, target.Hidden...)); err != nil {
 			return nil, err
 		}
 	}
@@ -108,11 +113,25 @@ func host(ctx context.Context, store *streams.Conn, address remote.Address, targ
 	return server.Stop, nil
 }
 
-// Open returns the agent of any SPEC but a model's.
-func Open(spec settings.AgentSpec, hidden []string) (remote.Adapter, error) {
+// CheckPorts refuses to open the store's own port to a sandboxed program, under any name: a host has many.
+func CheckPorts(store *streams.Conn, given settings.AgentOptions) error {
+	for _, server := range given.SandboxConnect {
+		if slices.Contains(store.Ports(), server.Port) {
+			return errkind.BadInput.Errorf("--sandbox-connect %s has the store's own port; leave it out", server)
+		}
+	}
+	return nil
+}
+
+// Open returns the agent of any SPEC but a model's. A program is told nothing of the store, or of the hidden text.
+func Open(spec settings.AgentSpec, given settings.AgentOptions, store streams.Config, hidden []string) (remote.Adapter, error) {
 	switch spec.Kind {
 	case settings.KindExec:
-		return program.Exec{Command: spec.Value, Hidden: hidden}, nil
+		exec := program.Exec{Command: spec.Value, Hidden: append([]string{store.Dir, store.URL, store.Creds}, hidden...)}
+		if given.Sandboxed() {
+			exec.Sandbox = &sandbox.Policy{Read: given.SandboxRead, Connect: given.SandboxConnect, Secrets: []string{store.Dir, store.Creds, store.TLSKey}}
+		}
+		return exec, nil
 	case settings.KindHTTP:
 		return program.HTTP{URL: spec.Value}, nil
 	case settings.KindFile:

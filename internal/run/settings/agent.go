@@ -4,15 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/sandbox"
 	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
 // AgentOptions holds the settings that shape an agent or declare what it is. A field with the name of
 // one in agent.Config is laid over it. The tag "for" lists the agents that a setting can reach:
-// programs, models, and those served by a worker or a Go Handler. Without it, it reaches all.
+// programs, exec: programs alone, models, and those served by a worker or a Go Handler. Without it, it reaches all.
 type AgentOptions struct {
 	Label  string `group:"Agent" json:"label,omitzero" placeholder:"TEXT" help:"The agent's name on blotters and boards."`
 	Format string `group:"Agent" json:"format,omitzero" for:"program,model" oneof:"ascii,unicode,md,json,html" placeholder:"ascii" help:"How frames are rendered: ascii, unicode, md, json or html."`
@@ -27,6 +29,10 @@ type AgentOptions struct {
 	ThinkingLevel string     `group:"Models" json:"thinkingLevel,omitzero" for:"program,model,served" oneof:"none,low,medium,high,max" placeholder:"LEVEL" help:"none, low, medium, high or max."`
 	CachePolicy   string     `group:"Models" json:"cachePolicy,omitzero" for:"model" oneof:"stateless-redraw,conversation,conversation-cached" placeholder:"POLICY" help:"stateless-redraw, conversation or conversation-cached."`
 	CacheTTL      string     `group:"Models" json:"cacheTtl,omitzero" for:"model" oneof:"5m,1h" placeholder:"5m|1h" help:"How long the provider keeps a cached prompt."`
+
+	Sandbox        *bool            `group:"Sandbox" json:"sandbox,omitzero" for:"exec" help:"Keep an exec: program from the store, the data and the network."`
+	SandboxRead    []string         `group:"Sandbox" json:"sandboxRead,omitempty" for:"exec" path:"always" sep:"none" placeholder:"PATH" help:"Another file or folder that it may read, less any market data. Repeatable."`
+	SandboxConnect []sandbox.Server `group:"Sandbox" json:"sandboxConnect,omitempty" for:"exec" placeholder:"HOST:PORT" help:"A server that it may reach, such as api.anthropic.com:443. Repeatable."`
 
 	Unstamped    `embed:"" group:"Not stamped, and free to change on resume"`
 	Declarations `embed:"" group:"Declarations, for what the adapter cannot know"`
@@ -66,6 +72,9 @@ func (a AgentOptions) Check(spec AgentSpec) error {
 	if err := checkChoices(&a); err != nil {
 		return err
 	}
+	if err := a.checkSandbox(spec); err != nil {
+		return err
+	}
 	// A file may spell out the config that a fixed plan has anyway.
 	var implied agent.Config
 	if spec.Kind == KindPlan {
@@ -88,6 +97,23 @@ func (a AgentOptions) Check(spec AgentSpec) error {
 	standIn := agent.Backtest()
 	standIn.CachePolicy = "conversation-cached"
 	return a.Over(standIn).Validate()
+}
+
+// Sandboxed reports whether the program is to run in the sandbox.
+func (a AgentOptions) Sandboxed() bool { return a.Sandbox != nil && *a.Sandbox }
+
+func (a AgentOptions) checkSandbox(spec AgentSpec) error {
+	switch {
+	case a.Sandboxed() && spec.Kind.Program() && spec.Kind != KindExec:
+		return errors.New("sandbox cannot take effect for an endpoint or a folder, since the harness does not start what answers there; use exec:COMMAND")
+	case !a.Sandboxed() && len(a.SandboxRead)+len(a.SandboxConnect) > 0:
+		return errkind.Errorf("sandbox-read and sandbox-connect have no effect without %s", errkind.SettingName("sandbox"))
+	case slices.Contains(a.SandboxRead, ""):
+		return errors.New("sandbox-read needs a file or a folder")
+	case len(a.SandboxConnect) > sandbox.MaxServers:
+		return fmt.Errorf("sandbox-connect takes at most %d servers", sandbox.MaxServers)
+	}
+	return nil
 }
 
 // Timeout returns the limit on one turn, or zero if it is unset.
@@ -142,15 +168,4 @@ func (k key) in(config *agent.Config) reflect.Value {
 		return field
 	}
 	return reflect.Value{}
-}
-
-// Args returns the settings that were given, as command-line flags.
-func (a AgentOptions) Args() []string {
-	var args []string
-	for _, key := range keysOf(&a) {
-		if key.given() {
-			args = append(args, "--"+key.name+"="+textOf(key.value))
-		}
-	}
-	return args
 }

@@ -83,7 +83,7 @@ func (k key) appliesTo(kind Kind) bool {
 	case reach == "" || kind.Builtin():
 		return reach == ""
 	case kind.Program():
-		return strings.Contains(reach, "program")
+		return strings.Contains(reach, "program") || kind == KindExec && reach == "exec"
 	case kind.Model():
 		return strings.Contains(reach, "model")
 	}

@@ -141,13 +141,6 @@ func TestFlagsOverrideTheFile(t *testing.T) {
 	}
 }
 
-func TestArgsRoundTrip(t *testing.T) {
-	want := fromFlags(t, "--watcher=openai:a:b", "--max-cost=0.1", "--turn-timeout=90s", "--model-version=v", "--context-window=9", "--temperature=0.7")
-	if got := fromFlags(t, want.Args()...); !reflect.DeepEqual(got, want) {
-		t.Errorf("%q gives %+v", want.Args(), got)
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	for _, test := range []struct{ spec, text, want string }{
 		{"plan:p", "\nfil-seed: 1", `run.yaml:2: unknown key "fil-seed"; did you mean fill-seed?`},

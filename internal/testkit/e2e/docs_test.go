@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/windhover-sim/windhover/internal/agents/sandbox"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
 	"github.com/windhover-sim/windhover/internal/testkit/vendortest"
 )
@@ -48,6 +49,9 @@ func followPage(t *testing.T, page string) {
 		} else if marks[0] == "runnable" {
 			if slices.Contains(marks, "agentworker") || strings.Contains(body, "agentworker") {
 				e2e.Bin(t, "agentworker")
+			}
+			if slices.Contains(marks, "bwrap") && sandbox.Available() != nil {
+				t.Skip(sandbox.Available())
 			}
 			e2e.Need(t, slices.DeleteFunc(marks[1:], func(need string) bool { return need == "agentworker" })...)
 			w.Run("sh", "-ec", body)
