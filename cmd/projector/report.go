@@ -15,6 +15,7 @@ import (
 type reportCommand struct {
 	Names  []string `arg:"" name:"run-or-grid" help:"What to show. The first run is compared with each later one on its tape."`
 	Grid   bool     `help:"Take the names for grids', even if runs have them too."`
+	MaxMB  uint16   `name:"max-mb" placeholder:"22" help:"Leave views out once the file has about so many megabytes."`
 	Output string   `short:"o" required:"" placeholder:"FILE.html" help:"The file to write."`
 }
 
@@ -29,7 +30,7 @@ func (c *reportCommand) Run(ctx context.Context, env *cli.Env) error {
 	}
 	var written web.Written
 	size, err := files.WriteWhole(c.Output, files.Shared, func(w io.Writer) (err error) {
-		written, err = web.Report(ctx, s, w, web.Subjects{Names: c.Names, Grids: c.Grid})
+		written, err = web.Report(ctx, s, w, web.Subjects{Names: c.Names, Grids: c.Grid, Megabytes: int(c.MaxMB)})
 		return err
 	})
 	if err != nil {

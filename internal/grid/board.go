@@ -31,7 +31,7 @@ func Board(ctx context.Context, s *store.Store, name string) (*board.Board, erro
 	if grid != nil {
 		input, err = grid.Input(ctx, s, runs)
 	} else {
-		input, err = wholeStore(ctx, s, runs)
+		input, err = StoreInput(ctx, s, runs)
 	}
 	if err != nil {
 		return nil, err
@@ -145,8 +145,9 @@ func (g *Grid) countSuperseded(in *board.Input, byName map[string][]board.Result
 	}
 }
 
-// wholeStore takes each agent's label from a grid that has it, or else from its first run.
-func wholeStore(ctx context.Context, s *store.Store, runs []*store.Run) (*board.Input, error) {
+// StoreInput gathers what the board of a whole store is made from. It takes each agent's label from a
+// grid that has it, or else from its first run.
+func StoreInput(ctx context.Context, s *store.Store, runs []*store.Run) (*board.Input, error) {
 	all, err := All(ctx, s)
 	if err != nil {
 		return nil, err

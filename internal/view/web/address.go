@@ -24,8 +24,8 @@ type address struct {
 	Day, Wake, Page int
 	// Plan is the chosen plan, With the other run of a comparison, and Search the words that narrow a list.
 	Plan, With, Search string
-	// Tape keeps a list to the runs on that tape.
-	Tape string
+	// Tape keeps a list to the runs on that tape, and Agent a board to the row with that label.
+	Tape, Agent string
 }
 
 func runAddress(name string) address  { return address{Section: sectionRuns, Name: name} }
@@ -43,7 +43,7 @@ func parseAddress(location *url.URL) address {
 		Section: cmp.Or(section, sectionRuns), Name: strings.TrimSpace(name),
 		Day: number("day"), Wake: number("wake"), Page: number("page"),
 		Plan: query.Get("plan"), With: query.Get("with"), Search: query.Get("q"),
-		Tape: query.Get("tape"),
+		Tape: query.Get("tape"), Agent: query.Get("agent"),
 	}
 }
 
@@ -56,7 +56,7 @@ func (a address) String() string {
 		path += "%20" // a browser would resolve the dots, and no name ends in a space
 	}
 	query := url.Values{}
-	for key, text := range map[string]string{"plan": a.Plan, "with": a.With, "q": a.Search, "tape": a.Tape} {
+	for key, text := range map[string]string{"plan": a.Plan, "with": a.With, "q": a.Search, "tape": a.Tape, "agent": a.Agent} {
 		if text != "" {
 			query.Set(key, text)
 		}

@@ -2,201 +2,100 @@ package web
 
 import (
 	"context"
-	"slices"
-	"strings"
 
-	"github.com/windhover-sim/windhover/internal/grid"
 	"github.com/windhover-sim/windhover/internal/grid/board"
-	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/view"
 )
 
-// How many of a division's rows each part shows, from the leader down. Baselines are always shown.
+// How many agents a division's parts show, beside its baselines.
 const (
-	mostStandings = 100
-	mostCurves    = 5
+	worstRows  = 5
+	mostCurves = 5
 )
 
 type gridPage struct {
-	*board.Board
-	Name, Headline string
-	Parts          []division
-	NotRanked      part[string]
+	*ranking
+	Parts     []division
+	NotRanked part[board.Unranked]
 }
 
 type division struct {
 	*board.Division
-	Heading   string
-	Columns   []view.Column
-	Standings part[standing]
-	// Zero is where the intervals' scale has zero, in percent of its width.
-	Zero   float64
-	Curves curveChart
-	Days   dayMap
-	Sweeps []sweep
+	Standings standings
+	Picks     []pick
+	Curves    curveChart
+	Days      dayMap
+	Sweeps    sweeps
 	// Costs is nil unless some row's cost or tokens are known.
 	Costs *costChart
 	Pairs view.Sheet
+	// Hindsight is the row that a walk-forward is set beside.
+	Hindsight agentLink
 }
 
-// standing is a row as the terminal spells it, with its interval placed in percent of a width.
-type standing struct {
-	board.Row
-	Texts           []string
-	Low, Mean, High float64
+// agentLink names an agent, and leads to its own view.
+type agentLink struct {
+	*board.Row
+	Address address
 }
 
-// curveChart is cumulative R. Each curve has a value, or null, for each of the Days.
-type curveChart struct {
-	Days   []string `json:"days"`
-	Curves []curve  `json:"curves"`
+func (t *table) linkTo(label string) agentLink {
+	return agentLink{&t.rows[t.ranks[label]-1], t.ranking.AgentAt(label)}
 }
 
-type curve struct {
-	Label    string     `json:"label"`
-	Baseline bool       `json:"baseline"`
-	R        []*float64 `json:"r"`
-	Texts    []string   `json:"texts"`
-}
-
-type costChart struct {
-	// Unit is dollars, or tokens if no row has a price.
-	Unit   string      `json:"unit"`
-	Points []costPoint `json:"points"`
-	// Unknown counts the rows that made calls at a cost that nobody reported.
-	Unknown int `json:"-"`
-}
-
-type costPoint struct {
-	Rank  int             `json:"rank"`
-	Label string          `json:"label"`
-	Cost  float64         `json:"cost"`
-	R     float64         `json:"r"`
-	CI    *board.Interval `json:"ci"`
-	Text  string          `json:"text"`
-}
-
-func (s *site) boardOf(ctx context.Context, grid *grid.Grid) (*board.Board, error) {
-	input, err := grid.Input(ctx, s.store, s.catalog.find(func(entry *listing) bool { return entry.Grid == grid.Name }))
-	if err != nil {
-		return nil, err
-	}
-	return board.Build(input), nil
+type pick struct {
+	board.Pick
+	Agent agentLink
 }
 
 // gridView shows a grid's board or, with no name, that of the whole store.
-func (s *site) gridView(ctx context.Context, at address) (_ *fragment, err error) {
-	page := gridPage{Name: at.Name}
-	if at.Name == "" {
-		page.Name = "Board"
-		page.Board, err = grid.Board(ctx, s.store, "")
-	} else if grid, findErr := grid.Find(ctx, s.store, at.Name); findErr != nil {
-		err = findErr
-	} else {
-		page.Board, err = s.boardOf(ctx, grid)
-	}
-	if err != nil {
+func (s *site) gridView(ctx context.Context, at address) (*fragment, error) {
+	r, err := s.rankingOf(ctx, at)
+	switch {
+	case err != nil:
 		return nil, err
+	case at.Agent != "":
+		return r.agentView(at)
+	case at.Page > 1:
+		return r.laterStandings(at)
 	}
-	v := fragment{Address: at, Title: page.Name, Refresh: idle}
-	if page.Counts.Pending > 0 {
-		v.Refresh = busy
+	page, v := gridPage{ranking: r, NotRanked: firstOf(r.Unranked)}, r.fragment(at, r.Name())
+	for _, t := range r.tables {
+		page.Parts = append(page.Parts, t.overview(at))
 	}
-	page.Headline = view.BoardHeadline(page.Board)
-	for i := range page.Divisions {
-		part := newDivision(page.Board, i)
-		page.Parts, v.leads = append(page.Parts, part), append(v.leads, part.Days.runs()...)
+	if s.inReport {
+		v.leads = r.leads()
 	}
-	var unranked []string
-	for _, entrant := range page.Unranked {
-		unranked = append(unranked, view.Unranked(entrant))
-	}
-	page.NotRanked = firstOf(unranked)
 	return v.fill("grid", page)
 }
 
-// leading returns the first rows that are not baselines, and every baseline.
-func leading(rows []board.Row, most int) []board.Row {
-	return slices.DeleteFunc(slices.Clone(rows), func(row board.Row) bool {
-		if !row.Baseline {
-			most--
-		}
-		return most < 0 && !row.Baseline
-	})
-}
-
-func newDivision(b *board.Board, index int) division {
-	all, pairs := b.RowsOf(index), b.PairsOf(index)
-	d := division{Division: &b.Divisions[index], Pairs: view.PairSheet(firstOf(pairs).Rows)}
-	d.Heading = view.DivisionTitle(d.Division)
-	rows := leading(all, mostStandings)
-	sheet := view.Standings(b, index, all)
-	mean := slices.IndexFunc(sheet.Columns, func(column view.Column) bool { return column.Heading == "MEAN R" })
-	d.Columns, d.Standings.More = sheet.Columns, len(all)-len(rows)
-
-	var low, high float64
-	ends := func(row board.Row) board.Interval {
-		if row.CI == nil {
-			return board.Interval{row.MeanR, row.MeanR}
-		}
-		return *row.CI
+func (t *table) overview(at address) division {
+	d := division{
+		Division: t.Division, Standings: t.page(at), Days: newDayMap(t), Sweeps: newSweeps(t),
+		Costs: newCostChart(t.ends(pageSize, worstRows)), Pairs: view.PairSheet(firstOf(t.ranking.PairsOf(t.index)).Rows),
 	}
-	for _, row := range rows {
-		low, high = min(low, ends(row)[0]), max(high, ends(row)[1])
+	walk := t.WalkForward
+	if walk == nil {
+		d.Curves = newCurveChart(t, t.ends(mostCurves, 0), nil)
+		return d
 	}
-	place := func(r float64) float64 {
-		if high == low {
-			return 50
-		}
-		return tidy(3+94*(r-low)/(high-low), 2)
+	d.Curves, d.Hindsight = newCurveChart(t, t.ends(1, 0), walk), t.linkTo(walk.Hindsight.Label)
+	for _, own := range walk.Picks {
+		d.Picks = append(d.Picks, pick{own, t.linkTo(own.Label)})
 	}
-	d.Zero = place(0)
-	for _, row := range rows {
-		d.Standings.Rows = append(d.Standings.Rows, standing{row, sheet.Cells[row.Rank-1], place(ends(row)[0]), place(row.MeanR), place(ends(row)[1])})
-	}
-	d.Curves, d.Costs = newCurveChart(d.Division, leading(all, mostCurves)), newCostChart(rows)
-	d.Days, d.Sweeps = newDayMap(d.Division, all), newSweeps(b.Axes, all, func(row board.Row) string { return sheet.Cells[row.Rank-1][mean] })
 	return d
 }
 
-func newCurveChart(d *board.Division, rows []board.Row) (chart curveChart) {
-	places := map[int]int{}
-	for _, tape := range d.Tapes {
-		if _, seen := places[tape.Day]; !seen {
-			places[tape.Day], chart.Days = len(chart.Days), append(chart.Days, tape.Date)
+// laterStandings shows a page past the first, of each division that has so many rows.
+func (r *ranking) laterStandings(at address) (*fragment, error) {
+	page := gridPage{ranking: r}
+	for _, t := range r.tables {
+		if at.Page <= pagesOf(len(t.rows)) {
+			page.Parts = append(page.Parts, division{Standings: t.page(at)})
 		}
 	}
-	for _, row := range rows {
-		c := curve{row.Label, row.Baseline, make([]*float64, len(chart.Days)), make([]string, len(chart.Days))}
-		for _, point := range row.Cumulative {
-			c.R[places[point.Day]], c.Texts[places[point.Day]] = &point.R, board.R(point.R)
-		}
-		chart.Curves = append(chart.Curves, c)
+	if len(page.Parts) == 0 {
+		return nil, errNoView
 	}
-	return chart
-}
-
-// newCostChart leaves out a row whose cost is unknown, since drawing it at zero would flatter it.
-func newCostChart(rows []board.Row) *costChart {
-	chart := &costChart{Unit: "dollars"}
-	if !slices.ContainsFunc(rows, func(row board.Row) bool { return row.Unpriced < row.Calls }) {
-		if chart.Unit = "tokens"; !slices.ContainsFunc(rows, func(row board.Row) bool { return row.Uncounted < row.Calls }) {
-			return nil
-		}
-	}
-	for _, row := range rows {
-		cost, missing, words := row.CostUSD, row.Unpriced, []string{view.Cost(row.CostUSD)}
-		if chart.Unit == "tokens" {
-			cost, missing, words = float64(row.Tokens), row.Uncounted, []string{spell.Plural(row.Tokens, "token")}
-		}
-		if missing > 0 && missing == row.Calls {
-			chart.Unknown++
-			continue
-		} else if missing > 0 {
-			words = append(words, "or more")
-		}
-		text := strings.Join(append(words, "for a mean of", board.R(row.MeanR)+"R"), " ")
-		chart.Points = append(chart.Points, costPoint{row.Rank, row.Label, cost, row.MeanR, row.CI, text})
-	}
-	return chart
+	return r.fragment(at, r.Name()).fill("later standings", page)
 }

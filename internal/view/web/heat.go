@@ -4,24 +4,19 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 )
 
-// Bounds on the cells of a day map, and on the maps of one sweep.
+// mostCells bounds a day map, but for its fewestRows and its baselines.
 const (
-	mostCells  = 6000
-	mostSweeps = 12
+	mostCells  = 8000
+	fewestRows = 10
 )
 
 // heat is one cell of a heat map. One with no Text has no result.
-type heat struct {
-	Text, Shade string
-	Runs        []string
-	// Marked is a day that a model may have been trained on, or a sweep's best.
-	Marked bool
-}
+type heat struct{ Text, Shade string }
 
 // shade returns the class for a value among others, of which the largest in size is given.
 func shade(value, largest float64) string {
@@ -31,24 +26,60 @@ func shade(value, largest float64) string {
 	return fmt.Sprintf("%s%.0f", tone(value), math.Ceil(4*math.Abs(value)/largest))
 }
 
-type heatRow struct {
-	Label string
-	Cells []heat
-}
-
 // dayMap is each agent's R on each tape.
 type dayMap struct {
 	Tapes []board.Column
-	Rows  []heatRow
-	More  int
-	// Named is set if dates alone do not tell the tapes apart, and Seen if a cell is marked.
-	Named, Seen bool
+	Rows  []dayMapRow
+	// Between counts the agents that are left out, between the best and the worst.
+	Between int
+	// Named is set if dates alone do not tell the tapes apart.
+	Named bool
+	// Unjudged counts the first days, which no rank rests on.
+	Unjudged int
+	// Marks holds those that some cell has.
+	Marks dayMarks
 }
 
-func newDayMap(d *board.Division, all []board.Row) dayMap {
-	rows := leading(all, min(mostStandings, max(10, mostCells/len(d.Tapes))))
-	days := dayMap{Tapes: d.Tapes, More: len(all) - len(rows)}
-	days.Named = len(slices.CompactFunc(slices.Clone(d.Tapes), func(a, b board.Column) bool { return a.Date == b.Date })) < len(d.Tapes)
+type dayMapRow struct {
+	Agent agentLink
+	Cells []dayCell
+}
+
+type dayCell struct {
+	heat
+	Marks dayMarks
+	// Runs open each repeat at this day.
+	Runs []address
+}
+
+// dayMarks are what a reader must know of a day's figure.
+type dayMarks struct{ Seen, Abandoned, Removed bool }
+
+func (m *dayMarks) add(more dayMarks) {
+	m.Seen, m.Abandoned, m.Removed = m.Seen || more.Seen, m.Abandoned || more.Abandoned, m.Removed || more.Removed
+}
+
+func newDayMap(t *table) dayMap {
+	rows := t.ends(min(pageSize, max(fewestRows, mostCells/len(t.Tapes))-worstRows), worstRows)
+	days := dayMap{Tapes: t.Tapes, Between: len(t.rows) - len(rows), Unjudged: t.unjudgedDays()}
+	days.Named = len(slices.CompactFunc(slices.Clone(t.Tapes), func(a, b board.Column) bool { return a.Date == b.Date })) < len(t.Tapes)
+	paint := painterOf(rows)
+	for _, row := range rows {
+		cells, played := make([]dayCell, len(t.Tapes)), daysPlayedIn(t.ranking.runs[row.Label])
+		for _, cell := range row.Cells {
+			own := played.cell(cell, t.Tapes[cell.Tape].ID)
+			own.heat = paint(cell.R)
+			cells[cell.Tape] = own
+			days.Marks.add(own.Marks)
+		}
+		days.Rows = append(days.Rows, dayMapRow{t.linkTo(row.Label), cells})
+	}
+	return days
+}
+
+// painterOf shades a day by its place among the rows' others, so that one wild day does not bleach
+// the rest. Decimals give a middling day two digits, and the smallest one.
+func painterOf(rows []board.Row) func(r float64) heat {
 	var sizes []float64
 	for _, row := range rows {
 		for _, cell := range row.Cells {
@@ -58,87 +89,62 @@ func newDayMap(d *board.Division, all []board.Row) dayMap {
 		}
 	}
 	slices.Sort(sizes)
-	// A cell is shaded by its place among the others, so that one wild day does not bleach the rest.
-	// Decimals give a middling cell two digits, and the smallest one.
-	paint := func(cell board.Cell) heat {
-		if cell.R == 0 {
-			return heat{"0", shade(0, 1), cell.Runs, cell.Seen}
+	return func(r float64) heat {
+		if r == 0 {
+			return heat{"0", shade(0, 1)}
 		}
-		place, _ := slices.BinarySearch(sizes, math.Abs(cell.R))
-		text := fmt.Sprintf("%+.*f", max(0, board.Places(sizes[len(sizes)/2])-1, board.Places(cell.R)-2), cell.R)
-		return heat{text, shade(math.Copysign(float64(place+1), cell.R), float64(len(sizes))), cell.Runs, cell.Seen}
+		place, _ := slices.BinarySearch(sizes, math.Abs(r))
+		text := fmt.Sprintf("%+.*f", max(0, board.Places(sizes[len(sizes)/2])-1, board.Places(r)-2), r)
+		return heat{text, shade(math.Copysign(float64(place+1), r), float64(len(sizes)))}
 	}
-	for _, row := range rows {
-		cells := make([]heat, len(d.Tapes))
-		for _, cell := range row.Cells {
-			cells[cell.Tape], days.Seen = paint(cell), days.Seen || cell.Seen
-		}
-		days.Rows = append(days.Rows, heatRow{row.Label, cells})
-	}
-	return days
 }
 
-// runs returns the runs that the map opens, the leader's first.
-func (m dayMap) runs() (runs []address) {
-	for _, row := range m.Rows {
-		for _, cell := range row.Cells {
-			for _, name := range cell.Runs {
-				runs = append(runs, runAddress(name))
-			}
-		}
-	}
-	return runs
+// daysPlayed finds the days of one agent's runs.
+type daysPlayed struct {
+	// numbers holds each settled day's number in its run. It is zero for a run's only day.
+	numbers map[playedDay]int
+	// open holds the number of the day that an abandoned run stopped in.
+	open    map[string]int
+	removed map[canon.Hash]bool
 }
 
-// sweep is one agent's mean R over two keys of a matrix, at one value of any others.
-type sweep struct {
-	Title string
-	// Down is empty if only one key was swept.
-	Across, Down board.Axis
-	Rows         []heatRow
+type playedDay struct {
+	run  string
+	tape canon.Hash
 }
 
-// newSweeps returns the maps in order of their best cells.
-func newSweeps(axes []board.Axis, rows []board.Row, spell func(board.Row) string) (sweeps []sweep) {
-	var largest float64
-	for _, row := range rows {
-		if len(row.Settings) > 0 {
-			largest = max(largest, math.Abs(row.MeanR))
-		}
-	}
-	for _, row := range rows {
-		var swept []board.Axis
-		var places []int
-		title := []string{row.Agent}
-		for _, axis := range axes {
-			i := slices.IndexFunc(row.Settings, func(setting board.Setting) bool { return setting.Key == axis.Key })
-			if i < 0 {
-				continue
-			}
-			if place := slices.Index(axis.Values, row.Settings[i].Value); place >= 0 && len(axis.Values) > 1 && len(swept) < 2 {
-				swept, places = append(swept, axis), append(places, place)
-			} else {
-				title = append(title, axis.Key+"="+row.Settings[i].Value)
-			}
-		}
-		if len(swept) == 0 {
+func daysPlayedIn(runs []*board.Result) daysPlayed {
+	played := daysPlayed{map[playedDay]int{}, map[string]int{}, map[canon.Hash]bool{}}
+	for _, run := range runs {
+		if !run.Counts() {
 			continue
 		}
-		if len(swept) == 1 {
-			swept, places = []board.Axis{{Values: []string{""}}, swept[0]}, []int{0, places[0]}
-		}
-		own := sweep{Title: strings.Join(title, " "), Down: swept[0], Across: swept[1]}
-		i := slices.IndexFunc(sweeps, func(other sweep) bool { return other.Title == own.Title })
-		best := i < 0
-		if best && len(sweeps) == mostSweeps {
-			continue
-		} else if best {
-			for _, value := range own.Down.Values {
-				own.Rows = append(own.Rows, heatRow{value, make([]heat, len(own.Across.Values))})
+		score := &run.Digest.Score
+		for i, day := range score.Days {
+			switch {
+			case run.State == board.Removed:
+				played.removed[day.Tape] = true
+			case len(score.Days) == 1 && !score.Abandoned:
+				played.numbers[playedDay{run.Name, day.Tape}] = 0
+			default:
+				played.numbers[playedDay{run.Name, day.Tape}] = i + 1
 			}
-			i, sweeps = len(sweeps), append(sweeps, own)
 		}
-		sweeps[i].Rows[places[0]].Cells[places[1]] = heat{Text: spell(row), Shade: shade(row.MeanR, largest), Marked: best}
+		if score.Abandoned && run.State != board.Removed {
+			played.open[run.Name] = len(score.Days) + 1
+		}
 	}
-	return sweeps
+	return played
+}
+
+func (p daysPlayed) cell(cell board.Cell, tape canon.Hash) dayCell {
+	own := dayCell{Marks: dayMarks{Seen: cell.Seen, Removed: p.removed[tape] || len(cell.Runs) == 0}}
+	for _, name := range cell.Runs {
+		number, settled := p.numbers[playedDay{name, tape}]
+		if !settled {
+			number, own.Marks.Abandoned = p.open[name], true
+		}
+		own.Runs = append(own.Runs, address{Section: sectionRuns, Name: name, Day: number})
+	}
+	return own
 }

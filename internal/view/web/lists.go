@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/windhover-sim/windhover/internal/grid"
-	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/ingest"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/store/projection"
@@ -28,9 +27,11 @@ type paging struct {
 	Previous, Next     *address
 }
 
+func pagesOf(items int) int { return (items + pageSize - 1) / pageSize }
+
 // pageOf returns the page of the items that the address asks for.
 func pageOf[Item any](at address, items []Item) list[Item] {
-	number := max(1, min(at.Page, (len(items)+pageSize-1)/pageSize))
+	number := max(1, min(at.Page, pagesOf(len(items))))
 	page := list[Item]{paging: paging{Address: at, First: (number-1)*pageSize + 1, Last: min(number*pageSize, len(items)), Total: len(items)}}
 	turnTo := func(number int) *address {
 		at.Page = number
@@ -151,12 +152,6 @@ func (s *site) gridList(ctx context.Context, at address) (*fragment, error) {
 		return nil, err
 	}
 	return fragment{Address: at, Title: "Grids", Refresh: idle}.fill("grids", page)
-}
-
-func (s *site) progressOf(ctx context.Context, g *grid.Grid) (*grid.Status, *board.Input, error) {
-	return g.Progress(ctx, s.store, func() []*store.Run {
-		return s.catalog.find(func(entry *listing) bool { return entry.Grid == g.Name })
-	})
 }
 
 // part is the start of a list that may be too long to show.

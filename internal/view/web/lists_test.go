@@ -196,4 +196,7 @@ func TestListsAndGridsInChromium(t *testing.T) {
 	w.Run("ingest", "synth", "--seed=3", "--days=3", "--events=500", "--name=days")
 	w.Write("size.kestrel", sizePlan)
 	testLists(b, w, site)
+	testUnfinishedGrids(b, w, site)
+	testCutoffs(b, w, site)
+	testSweeps(b, w, site)
 }

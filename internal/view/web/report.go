@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"html/template"
@@ -18,7 +19,7 @@ import (
 
 // The limits of a report. Past them it leaves views out, and says so.
 const (
-	mostReportBytes = 21 << 20
+	defaultMegabytes = 22
 	// mostExplainedEvents bounds the replaying of runs that a report holds only as part of a grid.
 	mostExplainedEvents = 20_000_000
 	// mostSubjects is how many runs and grids one report may name.
@@ -70,6 +71,8 @@ type Subjects struct {
 	Names []string
 	// Grids takes each name for a grid's. Otherwise a run of that name comes first.
 	Grids bool
+	// Megabytes is about how large the report may grow. Zero means the default.
+	Megabytes int
 }
 
 // Report writes runs and grids as one page that needs nothing else. It opens with the first, and
@@ -81,6 +84,7 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 	}
 	b := &binder{site: newSite(s, &catalog{store: s, places: map[identity]int{}}), held: map[address]bool{}, explained: map[string]bool{}}
 	b.inReport = true
+	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * 1_000_000
 	add := b.addRunOrGrid
 	if subjects.Grids {
 		add = b.addGrid
@@ -90,16 +94,22 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 			return Written{}, err
 		}
 	}
-	var leads []address
+	var leads, gridLeads []address
 	for _, subject := range b.Tabs {
 		v, err := b.draw(ctx, subject.Address)
 		if err != nil {
 			return Written{}, err
 		}
-		b.hold(subject.Address, v)
-		leads = append(leads, v.leads...)
+		if b.hold(subject.Address, v); subject.Address.Section == sectionGrids {
+			gridLeads = append(gridLeads, v.leads...)
+		} else {
+			leads = append(leads, v.leads...)
+		}
 	}
 	if err := b.follow(ctx, leads); err != nil {
+		return Written{}, err
+	}
+	if err := b.survey(ctx, gridLeads); err != nil {
 		return Written{}, err
 	}
 	return b.Written, writeDocument(w, b.first, &b.contents)
@@ -113,6 +123,8 @@ type binder struct {
 	held     map[address]bool
 	bytes    int
 	firstRun *foldedRun
+	// mostBytes bounds bytes, which counts the views' bodies.
+	mostBytes int
 	// explained says of each run whether its plans are, and events counts what was replayed for grids.
 	explained map[string]bool
 	events    int64
@@ -172,28 +184,50 @@ func (b *binder) hold(at address, v *fragment) {
 // follow goes depth first, so that a report which is cut short holds whole runs.
 func (b *binder) follow(ctx context.Context, leads []address) error {
 	for _, at := range leads {
-		if b.held[at] {
-			continue
+		further, err := b.take(ctx, at)
+		if err != nil {
+			return err
 		}
-		if b.bytes > mostReportBytes || at.Section == sectionPlans && !b.explains(ctx, at.Name) {
-			b.Partial = true
-			continue
-		}
-		v, err := b.draw(ctx, at)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			// One removed run, or a plan of another engine's, is no reason to withhold the rest.
-			if v, err = problemView(at, err); err != nil {
-				return err
-			}
-		}
-		b.hold(at, v)
-		if err := b.follow(ctx, v.leads); err != nil {
+		if err := b.follow(ctx, further); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// survey holds every view before it follows any, so that one run's wakes never crowd out another run.
+func (b *binder) survey(ctx context.Context, leads []address) error {
+	var details []address
+	for _, at := range leads {
+		further, err := b.take(ctx, at)
+		if err != nil {
+			return err
+		}
+		details = append(details, further...)
+	}
+	return b.follow(ctx, details)
+}
+
+// take holds a view if it is new and there is room, and returns its leads.
+func (b *binder) take(ctx context.Context, at address) ([]address, error) {
+	if b.held[at] {
+		return nil, nil
+	}
+	if b.bytes > b.mostBytes || at.Section == sectionPlans && !b.explains(ctx, at.Name) {
+		b.Partial = true
+		return nil, nil
+	}
+	v, err := b.draw(ctx, at)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	} else if err != nil {
+		// One removed run, or a plan of another engine's, is no reason to withhold the rest.
+		if v, err = problemView(at, err); err != nil {
+			return nil, err
+		}
+	}
+	b.hold(at, v)
+	return v.leads, nil
 }
 
 func (b *binder) explains(ctx context.Context, name string) bool {

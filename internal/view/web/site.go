@@ -37,6 +37,7 @@ type site struct {
 	prices       *lru.Cache[string, *prices]
 	evidence     *lru.Cache[evidenceKey, []*view.Wake]
 	symbols      *lru.Cache[string, string]
+	rankings     *lru.Cache[string, *ranking]
 	tapeReports  *lru.Cache[string, *ingest.Report]
 	explanations *lru.Cache[runKey, *explain.Report]
 }
@@ -47,6 +48,7 @@ func newSite(s *store.Store, runs *catalog) *site {
 		runs: newCache[runKey, *foldedRun](4), activity: newCache[activityKey, *dayActivity](4), prices: newCache[string, *prices](256),
 		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](16),
 		symbols: newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
+		rankings: newCache[string, *ranking](mostSubjects),
 	}
 }
 

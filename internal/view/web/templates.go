@@ -48,6 +48,7 @@ func parseTemplates(calendar instrument.Hours) *template.Template {
 		"count": spell.Count[int], "count64": spell.Count[int64], "qty": spell.Qty,
 		"plural": spell.Plural[int], "instrument": spell.Instrument, "excerpt": spell.Excerpt,
 		"span": spell.Span, "winRate": view.WinRate, "markSource": view.MarkSource,
+		"boardHeadline": view.BoardHeadline, "unranked": view.Unranked,
 		"boardR": board.R, "boardP": board.P, "callFacts": view.CallFacts, "spending": view.Spending,
 		"millis": spell.Millis, "bytes": spell.Bytes, "dropped": ingest.DescribeDropped, "join": strings.Join,
 		"text": terminal.SafeText, "line": terminal.Safe, "clock": clock, "tone": tone[fixed.Money], "toneR": tone[float64],

@@ -1,13 +1,12 @@
-// A grid's charts. grid.go describes the data.
+// A grid's charts. grid_charts.go describes the data.
 const signedR = (r) => (r > 0 ? "+" : "") + number(r, 0, 8);
 
-drawers.curves = (figure, { days, curves }, colours) => {
+drawers.curves = (figure, { days, unjudged, curves }, colours) => {
   const hues = [colours.accent, colours.brand, colours.gain, colours.violet, colours.warn], dashes = [[], [8, 3], [3, 3], [10, 3, 2, 3], [14, 4]];
   let agents = 0, baselines = 0;
   const styles = curves.map(({ baseline }) => (baseline
     ? { colour: colours.candle, dash: [[1, 3], [4, 5], [1, 3, 1, 7]][baselines++ % 3] }
     : { colour: hues[agents], dash: dashes[agents++] }));
-  // Every curve starts from zero, the day before the first.
   const hover = (position) => {
     const day = position === null ? days.length : Math.max(1, Math.round(position));
     say(figure, [["To", days[day - 1]], ...curves.map(({ label, texts }, i) => [[swatch(styles[i]), label], texts.slice(0, day).findLast(Boolean) ?? "-"])]);
@@ -19,11 +18,17 @@ drawers.curves = (figure, { days, curves }, colours) => {
       valueAxis(colours, signedR, { space: 40 }),
     ],
     range: () => padded([0, ...curves.flatMap(({ r }) => r.filter((value) => value !== null))]),
-    draw({ x, y, width, line }) {
+    draw({ x, y, width, height, box, line, text }) {
+      if (unjudged) {
+        box(faint(colours.warn, 0.09), 0, 0, x(unjudged), height);
+        text(colours.warn, "before cutoff", 6, 10);
+      }
       line(colours.rule, [[0, y(0)], [width, y(0)]]);
       curves.forEach(({ r }, i) => {
-        const points = [0, ...r].flatMap((value, day) => (value === null ? [] : [[x(day), y(value)]]));
-        line(styles[i].colour, points, i === 0 ? 2.25 : 1.5, styles[i].dash);
+        // A curve starts from zero, the day before its first.
+        const start = [x(r.findIndex((value) => value !== null)), y(0)];
+        const points = r.flatMap((value, day) => (value === null ? [] : [[x(day + 1), y(value)]]));
+        line(styles[i].colour, [start, ...points], i === 0 ? 2.25 : 1.5, styles[i].dash);
       });
     },
   });
@@ -55,3 +60,9 @@ drawers.costs = (figure, { unit, points }, colours) => {
   });
   describe(points.find(({ cost }) => cost > 0) ?? points[0]);
 };
+
+// standIns are where a cell of Day by day leads if a report lacks its day: to its run, or else to its agent.
+function standIns(link, url) {
+  const agent = link.closest("[data-agent]")?.dataset.agent;
+  return agent ? [parse(url.pathname), parse(agent)] : [];
+}

@@ -21,8 +21,8 @@ function prepare(part) {
   for (const region of [part, ...all("[data-region], .panel", part)]) region.sent = region.outerHTML;
   for (const details of all("[data-fold]", part)) details.open = folds.get(details.dataset.fold) ?? details.open;
   for (const link of inReport ? all("a[href^='/']", part) : []) {
-    const url = parse(link.getAttribute("href"));
-    if (held.has(pageKey(url))) link.href = hrefOf(url);
+    const wanted = parse(link.getAttribute("href")), url = [wanted, ...standIns(link, wanted)].find((own) => held.has(pageKey(own)));
+    if (url) link.href = hrefOf(url);
     else link.removeAttribute("href");
   }
   return part;
