@@ -197,7 +197,12 @@ func overfitting(variants []variant) *Overfitting {
 	return &Overfitting{Probability: tidy(float64(overfit) / float64(splits)), Variants: len(variants), Blocks: blocks, Splits: splits}
 }
 
+// Percent spells the probability, rounded up so that it never looks smaller than it is.
+func (o *Overfitting) Percent() string {
+	return fmt.Sprintf("%.0f%%", math.Ceil(tidy(o.Probability*100)))
+}
+
 func (o *Overfitting) words() string {
-	return fmt.Sprintf("The probability of backtest overfitting is %.0f%%: so often, the best of the %s variants on half of the days is "+
-		"no better than their median on the rest. Picking at random gives about 50%%.", math.Ceil(tidy(o.Probability*100)), spell.Count(o.Variants))
+	return fmt.Sprintf("The probability of backtest overfitting is %s: so often, the best of the %s variants on half of the days is "+
+		"no better than their median on the rest. Picking at random gives about 50%%.", o.Percent(), spell.Count(o.Variants))
 }

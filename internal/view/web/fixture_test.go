@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -40,6 +42,10 @@ func serve(w *e2e.Workspace, flags ...string) string {
 	process.Await("Ctrl-C")
 	process.Await("http://")
 	return strings.TrimSuffix(strings.TrimSpace(process.Stdout()), "/")
+}
+
+func fileURL(w *e2e.Workspace, name string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.Dir, name)), "/")}).String()
 }
 
 // trader is an agent that buys at 10:00, sells at the time given, and at 13:00 orders a symbol that is

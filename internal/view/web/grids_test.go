@@ -3,9 +3,8 @@ package web_test
 import (
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/chromedp/chromedp"
 
@@ -51,7 +50,7 @@ func testSweeps(b *browser, w *e2e.Workspace, site string) {
 	leadsWithTheWalkForward := func() {
 		b.sees(".lead .net:first-child", "Walk-forward", "derived", "Over 3 days")
 		b.want(`all(".lead b").map((figure) => figure.textContent)`, board.R(walk.MeanR)+","+board.R(walk.Hindsight.MeanR))
-		b.sees(".lead .hindsight", walk.Hindsight.Label, "Over 5 days")
+		b.sees(".lead .hindsight", walk.Hindsight.Label, "Over 5 days", wide.Divisions[0].Overfitting.Percent())
 		b.sees(".verdict", wide.Divisions[0].Verdict...)
 		b.sees(".verdict", "probability of backtest overfitting")
 		b.lists(".picks", walk.Picks[0].Label, walk.Picks[1].Label)
@@ -104,7 +103,7 @@ func testSweeps(b *browser, w *e2e.Workspace, site string) {
 		}
 	})
 
-	report := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.Dir, "wide.html")), "/")}).String()
+	report := fileURL(w, "wide.html")
 	b.run("a report that is cut short keeps the worst, and no cell is dead", report, func() {
 		w.Run("projector", "report", "wide", "--max-mb=1", "-o", "wide.html")
 		b.open(report)
@@ -136,17 +135,16 @@ func testUnfinishedGrids(b *browser, w *e2e.Workspace, site string) {
 	})
 
 	b.run("a cancelled grid, and its abandoned attempt", site, func() {
-		gate, reached := make(chan struct{}), make(chan struct{})
+		gate, stalled := make(chan struct{}), new(atomic.Bool)
 		defer close(gate)
-		arrive := sync.OnceFunc(func() { close(reached) })
 		agent := trader(b.t, "14:00", func(clock string) {
 			if clock == "12:00" {
-				arrive()
+				stalled.Store(true)
 				<-gate
 			}
 		})
 		w.Start("driver", "grid", w.Write("cut.yaml", fmt.Sprintf("tapes: [days-20240305]\nagents: [{spec: %q, label: quitter}]\n", agent)))
-		<-reached
+		e2e.Eventually(b.t, "the turn at noon", stalled.Load)
 		b.open(site + "/grids/cut")
 		b.sees("h1 .status", "working")
 		b.sees("main .sub", "3 of 4 runs settled")

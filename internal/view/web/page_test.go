@@ -3,7 +3,6 @@ package web_test
 import (
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -146,7 +145,7 @@ func TestInChromium(t *testing.T) {
 		b.want(`document.querySelectorAll(".drawn circle").length`, "8")
 		b.want(`document.querySelectorAll(".sweeps tbody td").length`, "4")
 		b.want(noMarkup, "null")
-		b.click(".heat.days a")
+		b.click(".heat.days td a")
 		b.sees("#inspector", "wake 1 of")
 		b.want(stayed, "true")
 	})
@@ -166,9 +165,7 @@ func TestInChromium(t *testing.T) {
 		b.paints("market", "candle")
 	})
 
-	onDisk := func(name string) string {
-		return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(w.Dir, name)), "/")}).String()
-	}
+	onDisk := func(name string) string { return fileURL(w, name) }
 	b.run("the demo's report", onDisk("windhover-demo.html"), func() {
 		b.open(onDisk("windhover-demo.html") + "#/runs/demo-agent?wake=2")
 		b.sees("#inspector", "wake 2 of", "VWAP", "Frame", "levels")
@@ -185,8 +182,8 @@ func TestInChromium(t *testing.T) {
 		w.Run("projector", "report", "sweep", odd, "-o", "grid.html")
 		b.open(onDisk("grid.html"))
 		b.paints("curves", "accent")
-		b.want(`document.querySelectorAll(".heat.days a[href]").length`, "24")
-		b.click(".heat.days a")
+		b.want(`document.querySelectorAll(".heat.days td a[href]").length`, "24")
+		b.click(".heat.days td a")
 		b.sees("#inspector", "wake 1 of")
 		b.click(".bar nav a:last-child")
 		b.sees("#inspector", markup)
