@@ -219,3 +219,13 @@ func TestTheFirstReleasesRunsHaveTearsheetsAndTables(t *testing.T) {
 		wantWords(t, w.Run("projector", "table", "sweep", "--sheet", sheet), ",baseline:hold,")
 	}
 }
+
+func TestTheReportOfTheFirstReleasesGridSaysThatItIsUnsealed(t *testing.T) {
+	w := withReleasedStore(t)
+	w.Run("projector", "report", "sweep", "-o", "sweep.html")
+	page, err := os.ReadFile(filepath.Join(w.Dir, "sweep.html"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantWords(t, string(page), `<span class="tag">unsealed</span>`, "A row of")
+}
