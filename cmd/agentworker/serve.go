@@ -65,7 +65,7 @@ func (c *serveCommand) serve(ctx context.Context, env *cli.Env) error {
 
 func (c *serveCommand) openAgent(env *cli.Env) (remote.Adapter, error) {
 	if c.Spec.Kind.Model() {
-		return hosted.New(c.Spec.String(), c.Models), nil
+		return hosted.New(c.Spec.String(), c.Models, func(text string) { env.Notef("%s", text) }), nil
 	}
 	return launch.Open(c.Spec, c.AgentOptions, env.StoreConfig(), nil)
 }

@@ -13,7 +13,9 @@ const (
 	Setting Kind = "setting"
 	// Quota means that the account is out of money or of its day's allowance.
 	Quota Kind = "quota"
-	// CutPrompt means that the server dropped part of a prompt.
+	// Outage means that the provider's rate limit or failures outlasted a turn.
+	Outage Kind = "outage"
+	// CutPrompt means that a prompt and its reply did not fit the server's window.
 	CutPrompt Kind = "cut-prompt"
 	// Unreachable means that no request reached the provider.
 	Unreachable Kind = "unreachable"
@@ -22,7 +24,7 @@ const (
 // OfAgent reports whether a code is one of those above.
 func (k Kind) OfAgent() bool {
 	switch k {
-	case CostCap, Credentials, UnknownModel, Setting, Quota, CutPrompt, Unreachable:
+	case CostCap, Credentials, UnknownModel, Setting, Quota, Outage, CutPrompt, Unreachable:
 		return true
 	}
 	return false

@@ -100,6 +100,9 @@ func CallFacts(call evidence.Call) string {
 			facts = append(facts, fact)
 		}
 	}
+	if call.Retries > 0 {
+		facts = append(facts, fmt.Sprint("attempt ", call.Retries+1))
+	}
 	if call.LatencyMs > 0 {
 		facts = append(facts, spell.Count(call.LatencyMs)+" ms")
 	}

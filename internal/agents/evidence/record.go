@@ -74,7 +74,9 @@ type Call struct {
 	// Cost is nil if it is unknown, which is not the same as free.
 	Cost      *llm.Cost `json:"costUsd,omitzero"`
 	LatencyMs int64     `json:"latencyMs,omitzero"`
-	Error     string    `json:"error,omitzero"`
+	// Retries counts the attempts that the provider failed. LatencyMs includes the waits between them.
+	Retries int    `json:"retries,omitzero"`
+	Error   string `json:"error,omitzero"`
 }
 
 // Prompt is what a model was sent, less what the same seat's previous call already holds.

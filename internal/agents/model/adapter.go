@@ -52,6 +52,8 @@ type setup struct {
 	// pinCap is the same for both seats, so that either can be shown every pin.
 	pinCap  int
 	notices []string
+
+	clockHonest bool
 }
 
 func (a *adapter) Describe(ctx context.Context, options remote.Options) (remote.Description, error) {
@@ -102,6 +104,7 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 			return nil, err
 		}
 	}
+	s.clockHonest = options.ClockHonest
 	return s, s.identify(options)
 }
 

@@ -126,7 +126,7 @@ func outcomes(blotter projector.Blotter) (all []string) {
 }
 
 func TestOutcomesStayApart(t *testing.T) {
-	failing := reply{Status: 500, Text: "down", Header: map[string][]string{"Retry-After-Ms": {"1"}}}
+	failing := reply{Status: 400, Text: "Output blocked by content filtering policy"}
 	replies := []reply{
 		{Text: "MACD: [-2099, -2181]\n```json\n" + standing + "\n```"},
 		{Text: "I would buy here."},
@@ -145,8 +145,8 @@ func TestOutcomesStayApart(t *testing.T) {
 	}
 	d := newDesk(t, func(call providertest.Call) reply { return replies[turnOf(call)] })
 	blotter := d.run("first")
-	want := "turn invalid truncated refused provider-error invalid invalid invalid invalid invalid turn stand-down turn"
-	if got := strings.Join(outcomes(blotter), " "); got != want || len(blotter.Fills) > 0 || blotter.Status != "provisional" || blotter.Debrief != "A quiet day." {
+	want := "turn invalid truncated refused refused invalid invalid invalid invalid invalid turn stand-down turn"
+	if got := strings.Join(outcomes(blotter), " "); got != want || len(blotter.Fills) > 0 || blotter.Status != "certified" || blotter.Debrief != "A quiet day." {
 		t.Errorf("%s: %s, %d fills, debrief %q", blotter.Status, got, len(blotter.Fills), blotter.Debrief)
 	}
 	for _, call := range d.server.Calls() {

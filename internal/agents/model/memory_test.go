@@ -113,7 +113,7 @@ func unruly(c call) (llm.Completion, error) {
 	case "cut":
 		return llm.Completion{Text: buyTurn, Stop: llm.StopTruncated, Usage: usage}, nil
 	case "lost":
-		return llm.Completion{}, &llm.Lost{Failure: agent.Failure{Outcome: agent.OutcomeProviderError, Reason: "down"}}
+		return llm.Completion{}, &llm.Lost{Failure: agent.Failure{Outcome: agent.OutcomeTimeout, Reason: "late"}}
 	}
 	return llm.Completion{Text: text, Stop: llm.StopEnd, Usage: usage}, nil
 }

@@ -53,7 +53,7 @@ func (s *session) ask(ctx context.Context, seat *seat, request llm.Request, call
 	completion, err := seat.client.Complete(ctx, request)
 	call.LatencyMs = time.Since(start).Milliseconds()
 	call.Model, call.Reply, call.Reasoning, call.Stop = completion.Model, completion.Text, completion.Reasoning, completion.RawStop
-	call.RawUsage, call.Cost, call.Wire = completion.RawUsage, completion.Cost, completion.Wire
+	call.RawUsage, call.Cost, call.Wire, call.Retries = completion.RawUsage, completion.Cost, completion.Wire, completion.Retries
 	if completion.Usage != (llm.Usage{}) {
 		call.Usage = &completion.Usage
 	}

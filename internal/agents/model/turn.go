@@ -103,7 +103,7 @@ func (t *turn) step(ctx context.Context, ask asker) (*agent.Capture, error) {
 	}
 
 	request := prompt.request(t.seat)
-	err = ask(ctx, t.seat, request, &call)
+	err = t.blameProvider(ask(ctx, t.seat, request, &call), &call)
 	t.account(&call, request.PromptTokens)
 	if failure, lost := errors.AsType[*agent.Failure](err); lost {
 		t.detail.Error = call.Error

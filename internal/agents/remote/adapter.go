@@ -55,12 +55,14 @@ type Options struct {
 	// Mandate lists what may be traded. Empty allows all.
 	Mandate []string `json:"mandate,omitempty"`
 
-	// The rest never enters a config, and may change when a run is resumed.
+	// The rest never enters the agent's config, and most of it may change when a run is resumed.
 
 	// BaseURL is always the worker's own: a driver cannot send a worker's key elsewhere.
 	BaseURL string `json:"baseUrl,omitzero"`
 	// Timeout bounds one turn. Zero leaves it to the agent.
 	Timeout time.Duration `json:"timeoutNs,omitzero"`
+	// ClockHonest says that thinking time is charged to the tape. It is the driver's to say.
+	ClockHonest bool `json:"clockHonest,omitzero"`
 	// MaxCost is nil for no cap.
 	MaxCost *llm.Cost `json:"maxCost,omitzero"`
 	// CostAccount is a random token shared by the runs under one cap. Empty means this run alone.

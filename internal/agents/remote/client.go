@@ -33,8 +33,6 @@ var errGone = errors.New("the worker has gone")
 type Dialing struct {
 	Address Address
 	Options Options
-	// ClockHonest says that thinking time is charged, so the user is told of a suspension.
-	ClockHonest bool
 	// Revive, if set, is called while no worker answers, and may start one. Its error ends the wait.
 	Revive func() error
 	// Notice, if set, is told why a run is waiting.

@@ -187,7 +187,7 @@ func (r *Proxy) chargeAfterSuspension(ctx context.Context, index int, watch *awa
 		r.lastTook = min(r.lastTook, max(stored, waited))
 		r.last.Recovered = new(r.lastTook)
 	}
-	if r.client.dialing.ClockHonest {
+	if r.client.dialing.Options.ClockHonest {
 		r.client.notice(fmt.Sprintf("the driver was suspended for %s at %s; its agent may have thought for %s, which the turn is charged",
 			watch.Suspended().Round(time.Millisecond), r.last.Record.Key, r.lastTook.Round(time.Millisecond)))
 	}

@@ -161,7 +161,7 @@ func (o Options) serving(driver Options) (Options, error) {
 		return o, errkind.Errorf("a worker takes --profile, --brief, --notes, --watcher and --base-url from `agentworker serve`, not from a run")
 	}
 	o.Config, o.Mandate, o.Timeout = o.Config.Over(driver.Config), driver.Mandate, cmp.Or(driver.Timeout, o.Timeout)
-	o.CostAccount = driver.CostAccount
+	o.CostAccount, o.ClockHonest = driver.CostAccount, driver.ClockHonest
 	if o.MaxCost == nil || driver.MaxCost != nil && *driver.MaxCost < *o.MaxCost {
 		o.MaxCost = driver.MaxCost
 	}

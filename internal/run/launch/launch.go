@@ -25,7 +25,7 @@ type Target struct {
 	// Mandate and CostAccount are those of remote.Options.
 	Mandate     []string
 	CostAccount string
-	// ClockHonest is that of remote.Dialing.
+	// ClockHonest is that of remote.Options.
 	ClockHonest bool
 	// Hidden holds text, such as the names of tapes, to keep out of a program's environment.
 	Hidden []string
@@ -65,9 +65,9 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 	if err != nil {
 		return nil, err
 	}
-	options.Mandate, options.CostAccount = target.Mandate, target.CostAccount
+	options.Mandate, options.CostAccount, options.ClockHonest = target.Mandate, target.CostAccount, target.ClockHonest
 	token, stop := remote.NewToken(), func() {}
-	dialing := remote.Dialing{Address: remote.Private(token), Options: options, ClockHonest: target.ClockHonest, Notice: target.Notice}
+	dialing := remote.Dialing{Address: remote.Private(token), Options: options, Notice: target.Notice}
 	switch kind := target.Spec.Kind; {
 	case kind == settings.KindWorker:
 		dialing.Address, err = remote.Named(target.Spec.Value)

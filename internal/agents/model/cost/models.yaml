@@ -50,11 +50,11 @@ models:
      price: {input: 2, output: 10, cacheRead: 0.10, cacheWrite: 2.50},
      longPrompt: 272000, longPrice: {input: 4, output: 15, cacheRead: 0.20, cacheWrite: 5}}
   openai:gpt-6.1-sol:
-    {thinking: always,
+    {trainingCutoff: 2026-04, contextWindow: 1050000, maxOutputTokens: 128000, thinking: always,
      price: {input: 2, output: 10, cacheRead: 0.10, cacheWrite: 2.50},
      longPrompt: 272000, longPrice: {input: 4, output: 15, cacheRead: 0.20, cacheWrite: 5}}
   openai:gpt-6.1-terra:
-    {thinking: optional,
+    {trainingCutoff: 2026-06, contextWindow: 1050000, maxOutputTokens: 128000, thinking: optional,
      price: {input: 1, output: 5, cacheRead: 0.05, cacheWrite: 1.25},
      longPrompt: 272000, longPrice: {input: 2, output: 7.50, cacheRead: 0.10, cacheWrite: 2.50}}
   openai:gpt-6-astra:
@@ -76,6 +76,7 @@ models:
   gemini:gemini-3.8-flash:
     {contextWindow: 1000000, maxOutputTokens: 65535, price: {input: 1.50, output: 7.50, cacheRead: 0.15}}
   gemini:gemini-3.5-flash-lite:
-    {price: {input: 0.30, output: 2.50}}
+    {contextWindow: 1048576, maxOutputTokens: 65536, price: {input: 0.30, output: 2.50}}
   gemini:gemini-3.1-pro-preview:
-    {price: {input: 2, output: 12}, longPrompt: 200000, longPrice: {input: 4, output: 18}}
+    {trainingCutoff: 2025-01, contextWindow: 1048576, maxOutputTokens: 65536,
+     price: {input: 2, output: 12}, longPrompt: 200000, longPrice: {input: 4, output: 18}}

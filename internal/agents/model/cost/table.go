@@ -185,6 +185,10 @@ func Listed(name string) (llm.Model, bool) {
 	if claude := bedrockClaude().FindStringSubmatch(name); claude != nil {
 		name = claude[1]
 	}
+	// Gateways write Claude's versions with a dot.
+	if strings.HasPrefix(name, "claude") {
+		name = strings.ReplaceAll(name, ".", "-")
+	}
 	// Most names are of no model, and this spares a backtest the parsing of the table.
 	if name == "" || !strings.Contains(builtinText, name) {
 		return llm.Model{}, false

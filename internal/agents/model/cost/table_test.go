@@ -47,6 +47,21 @@ func TestCost(t *testing.T) {
 	}
 }
 
+func TestEveryListedModelHasItsLimits(t *testing.T) {
+	table, err := builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for spec, entry := range table.Models {
+		if entry.ContextWindow == 0 || entry.MaxOutputTokens == 0 {
+			t.Errorf("%s lacks a window or an output limit", spec)
+		}
+	}
+	if model, _ := Listed("anthropic/claude-sonnet-5.5"); model.TrainingCutoff == "" {
+		t.Error("Claude is not known by a gateway's spelling")
+	}
+}
+
 func TestLookup(t *testing.T) {
 	table, err := load(t, "\uFEFFmodels:\r\n  anthropic:claude-haiku-5-5:\r\n    price: {input: 1, output: 1}\r\n  openai:qwen3:8b:\r\n    contextWindow: 32768\r\n")
 	if err != nil {

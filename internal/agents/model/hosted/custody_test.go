@@ -12,7 +12,7 @@ import (
 func TestAModelIsInCustodyOnlyIfEverySeatIsCalledDirectly(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", providertest.Key)
 	options := remote.Options{Watcher: "openai:watcher", BaseURL: providertest.Start(t, providertest.Replies()).BaseURL("openai")}
-	model := New("openai:strategist", "").(adapter)
+	model := New("openai:strategist", "", nil).(adapter)
 	custody := func() agent.Custody {
 		description, err := model.Describe(t.Context(), options)
 		if err != nil {

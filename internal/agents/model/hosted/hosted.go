@@ -17,9 +17,10 @@ import (
 
 // New returns the agent for a model's SPEC. The user's table of models, if there is one, is read
 // when the agent is first described, so that a fault in it is reported like any other refusal.
-func New(spec, tablePath string) remote.Adapter {
+// notice is told why a call is waiting.
+func New(spec, tablePath string, notice func(string)) remote.Adapter {
 	table := sync.OnceValues(func() (cost.Table, error) { return cost.Load(tablePath) })
-	seats := &connector{strategist: spec, table: table, clients: map[provider.Options]*provider.Client{}}
+	seats := &connector{strategist: spec, table: table, notice: notice, clients: map[provider.Options]*provider.Client{}}
 	return adapter{model.New(spec, seats.connect), seats}
 }
 
@@ -61,6 +62,7 @@ func (a adapter) Describe(ctx context.Context, options remote.Options) (remote.D
 type connector struct {
 	strategist string
 	table      func() (cost.Table, error)
+	notice     func(string)
 
 	mu sync.Mutex
 	// clients are shared by runs, because finding AWS credentials can take seconds.
@@ -82,7 +84,7 @@ func (c *connector) reach(ctx context.Context, spec string, options remote.Optio
 		return nil, cost.Facts{}, err
 	}
 	facts, strategist := table.Lookup(spec), table.Lookup(c.strategist).Model
-	reach := provider.Options{Model: facts.Model, Retries: provider.Retries}
+	reach := provider.Options{Model: facts.Model}
 	// The address belongs to one provider. Another's key must not be sent there.
 	if facts.Model.Provider == strategist.Provider {
 		reach.BaseURL = options.BaseURL
@@ -102,6 +104,7 @@ func (c *connector) client(ctx context.Context, reach provider.Options) (*provid
 	}
 	client, err := provider.New(ctx, reach)
 	if err == nil {
+		client.Notice = c.notice
 		c.clients[reach] = client
 	}
 	return client, err

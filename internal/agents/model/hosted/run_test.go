@@ -119,12 +119,11 @@ func TestOutcomesAreRecordedApart(t *testing.T) {
 		providertest.Reply{Text: "I would buy here."},
 		providertest.Reply{Text: buy, Stop: llm.StopTruncated},
 		providertest.Reply{Text: buy, Stop: llm.StopRefused},
-		providertest.Reply{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}},
-		providertest.Reply{Status: 504, Header: http.Header{"X-Should-Retry": {"false"}}},
+		providertest.Reply{Status: 500, Header: providertest.NoRetry()},
 		providertest.Reply{Text: `{"actions":[{"kind":"standDown","reason":"no edge"}]}`},
 	))
-	got := e2e.JSON[blotter](d.Workspace, run(sonnet, "--wake-every=1h", "--corpus-tier=public")...)
-	if want := "invalid truncated refused provider-error timeout stand-down"; !strings.Contains(strings.Join(got.outcomes(), " "), want) {
+	got := e2e.JSON[blotter](d.Workspace, run(sonnet, "--wake-every=1h", "--corpus-tier=public", "--clock-honest", "--latency-buffer-ms=0")...)
+	if want := "invalid truncated refused provider-error stand-down"; !strings.Contains(strings.Join(got.outcomes(), " "), want) {
 		t.Errorf("got %v", got.outcomes())
 	}
 	if len(got.Fills) != 0 || got.Status != "provisional" {
@@ -149,24 +148,6 @@ func TestCutPromptStopsTheRun(t *testing.T) {
 	}
 }
 
-func TestRateLimitChangesNothing(t *testing.T) {
-	limited := providertest.Reply{Status: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {"2"}}}
-	d := newDesk(t, func(call providertest.Call) providertest.Reply {
-		switch {
-		case call.N < 3:
-			return limited
-		case len(call.Request.Messages) == 3:
-			return providertest.Reply{Text: buy}
-		}
-		return providertest.Reply{Text: providertest.Pass}
-	})
-	waited := e2e.JSON[blotter](d.Workspace, run(sonnet)...)
-	d.wantCalls(3 + turns)
-	if plain := e2e.JSON[blotter](d.Workspace, run(sonnet, "--name=plain")...); plain.RunID != waited.RunID || len(waited.Fills) != 1 {
-		t.Errorf("with rate limits %+v, and without %+v", waited, plain)
-	}
-}
-
 func TestWatcherKeepsToItsOwnProvider(t *testing.T) {
 	d := newDesk(t, providertest.Replies())
 	own := providertest.Start(t, providertest.Replies())
@@ -186,17 +167,18 @@ func TestNoKeyIsStoredOrPrinted(t *testing.T) {
 		providertest.Reply{Text: `{"journal":"` + echo + `","actions":[]}`, Reasoning: echo, Model: providertest.Key},
 		providertest.Reply{Status: http.StatusUnauthorized, Text: echo},
 		providertest.Reply{Text: `{"journal":"` + escaped + `","actions":[],"intentions":[{"id":"a","text":"` + escaped + `","status":"pending"}]}`},
-		providertest.Reply{Status: 500, Text: echo, Header: http.Header{"X-Should-Retry": {"false"}}},
+		providertest.Reply{Status: 500, Text: echo, Header: providertest.NoRetry()},
 		providertest.Reply{Text: echo},
 	))
 	var printed string
 	for _, command := range [][]string{
-		run(sonnet), {"driver", "resume", "r"}, {"projector", "log", "r"}, {"projector", "wakes", "r"}, {"projector", "wakes", "r", "--json"},
+		run(sonnet), {"driver", "resume", "r"}, {"driver", "resume", "r"},
+		{"projector", "log", "r"}, {"projector", "wakes", "r"}, {"projector", "wakes", "r", "--json"},
 	} {
 		result := d.Try(command...)
 		printed += result.Stdout + result.Stderr
 	}
-	if d.wantCalls(turns + 1); strings.Contains(printed, providertest.Key) || !strings.Contains(printed, marker+" [REDACTED]") {
+	if d.wantCalls(turns + 2); strings.Contains(printed, providertest.Key) || !strings.Contains(printed, marker+" [REDACTED]") {
 		t.Errorf("the commands printed:\n%s", printed)
 	}
 	legible := false

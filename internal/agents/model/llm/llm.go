@@ -11,7 +11,7 @@ import (
 type Client interface {
 	// Model tells what is known of the model before any call.
 	Model() Model
-	// Complete makes one call, with the provider's retries. A *Lost error loses one turn; any
+	// Complete makes one call, retrying until the context's deadline. A *Lost error may lose one turn; any
 	// other error stops the run. Even with an error, the Completion holds what was spent.
 	Complete(ctx context.Context, request Request) (Completion, error)
 }
@@ -41,7 +41,7 @@ type Model struct {
 	// MaxOutputTokens is the longest reply that the model can give.
 	MaxOutputTokens int
 	Thinking        Thinking
-	// NoCacheMarks is set if the model may reject a request that has cache marks.
+	// NoCacheMarks is set if cache marks may be rejected or ignored, and nothing is cached without them.
 	NoCacheMarks bool
 }
 
@@ -199,6 +199,8 @@ type Completion struct {
 	RawUsage jsontext.Value `json:"rawUsage,omitzero"`
 	// Wire is the start of the provider's whole answer. It is kept only if Text does not tell the story.
 	Wire string `json:"wire,omitzero"`
+	// Retries counts the attempts that failed before the last.
+	Retries int `json:"retries,omitzero"`
 	// Cost is absent when the model has no price or the provider reported no usage.
 	Cost *Cost `json:"costUsd,omitzero"`
 }

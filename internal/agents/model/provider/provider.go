@@ -22,15 +22,11 @@ import (
 	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
-// Retries is how often a call is sent again after a rate limit or a passing failure.
-const Retries = 4
-
 // Options say which model to call, and where.
 type Options struct {
 	Model llm.Model
 	// BaseURL replaces the address in the provider's environment variable, or else its own.
 	BaseURL string
-	Retries int
 }
 
 // variables names a provider's environment variables: its address, and its key in order of preference.
@@ -50,9 +46,9 @@ func variables(provider string) (address string, keys []string) {
 // once if there is no key.
 func New(ctx context.Context, options Options) (*Client, error) {
 	model := options.Model
-	model.NoCacheMarks = model.Provider == llm.Bedrock && !bedrock.Caches(model)
+	model.NoCacheMarks = model.Provider == llm.Bedrock && !bedrock.Caches(model) || model.Provider == llm.OpenAI && !openai.Caches(model)
 	addressVariable, keyVariables := variables(model.Provider)
-	reach := wire.Options{Model: model, BaseURL: cmp.Or(options.BaseURL, os.Getenv(addressVariable)), Retries: options.Retries}
+	reach := wire.Options{Model: model, BaseURL: cmp.Or(options.BaseURL, os.Getenv(addressVariable))}
 	secrets, err := addressSecrets(reach.BaseURL)
 	if err != nil {
 		return nil, err
@@ -121,7 +117,9 @@ func checkKey(reach wire.Options, variable string) error {
 type Client struct {
 	wire.Explainer
 	Route Route
-	send  wire.Send
+	// Notice, if set, is told why a call is waiting.
+	Notice func(string)
+	send   wire.Send
 }
 
 // Model tells what is known of the model.
@@ -141,11 +139,9 @@ func (c *Client) Complete(ctx context.Context, request llm.Request) (llm.Complet
 		}
 	}
 
-	ctx, answer, done := wire.Watch(ctx, request.Resend)
-	defer done(nil)
-	reply, err := c.send(ctx, request)
+	reply, answer, err := c.persist(ctx, request)
 	if err != nil {
-		return llm.Completion{}, c.Explain(ctx, *answer, err)
+		return reply, err
 	}
 	for _, text := range []*string{&reply.Text, &reply.Reasoning, &reply.Model, &reply.RawStop} {
 		*text = c.Clean(*text)

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,10 +36,10 @@ func withKeys(t *testing.T) {
 	}).Env())
 }
 
-func connect(t *testing.T, model llm.Model, retries int, replies ...providertest.Reply) (llm.Client, *providertest.Server) {
+func connect(t *testing.T, model llm.Model, replies ...providertest.Reply) (llm.Client, *providertest.Server) {
 	t.Helper()
 	server := providertest.Start(t, providertest.Replies(replies...))
-	client, err := provider.New(t.Context(), provider.Options{Model: model, BaseURL: server.BaseURL(model.Provider), Retries: retries})
+	client, err := provider.New(t.Context(), provider.Options{Model: model, BaseURL: server.BaseURL(model.Provider)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +80,7 @@ func verdict(reply llm.Completion, err error) string {
 func TestSuccess(t *testing.T) {
 	eachProvider(t, func(t *testing.T, model llm.Model) {
 		usage := llm.Usage{InputTokens: 20212, CacheReadTokens: 16298, CacheWriteTokens: 7, OutputTokens: 931, ThinkingTokens: 31}
-		client, server := connect(t, model, 0, providertest.Reply{Text: "buy", Reasoning: "cheap", Usage: &usage, Model: "snapshot"})
+		client, server := connect(t, model, providertest.Reply{Text: "buy", Reasoning: "cheap", Usage: &usage, Model: "snapshot"})
 		request := hello()
 		request.Messages = append(request.Messages, llm.Message{Role: llm.Assistant, Content: "Noted."}, llm.Message{Role: llm.User, Content: "Wake."})
 		request.Sampling = llm.Sampling{Temperature: new(0.0), MaxOutputTokens: 1000}
@@ -105,7 +106,7 @@ func TestSuccess(t *testing.T) {
 
 func TestCaching(t *testing.T) {
 	eachProvider(t, func(t *testing.T, model llm.Model) {
-		client, server := connect(t, model, 0)
+		client, server := connect(t, model)
 		request := hello()
 		request.CacheSystem, request.Messages[0].Cache, request.CacheTTL = true, true, "1h"
 		if !agent.ProviderSupportsCacheTTL(model.Provider) {
@@ -148,11 +149,19 @@ func TestOutcomesStayApart(t *testing.T) {
 			{providertest.Reply{Status: 400, Text: "temperature is not supported"}, "setting"},
 			{providertest.Reply{Status: 400, Text: "API key not valid."}, "credentials"},
 			{providertest.Reply{Status: 400, Text: "Your credit balance is too low"}, "quota"},
+			{providertest.Reply{Status: 400, Text: "You have reached your specified API usage limits."}, "quota"},
+			{providertest.Reply{Status: 400, Text: "You have reached your specified workspace API usage limits."}, "quota"},
+			{providertest.Reply{Status: 400, Text: "Your request exceeds the service quota for your account."}, "quota"},
+			{providertest.Reply{Status: 429, Body: `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`}, "quota"},
+			{providertest.Reply{Status: 429, Body: `{"error":{"code":"project_spend_limit_exceeded"}}`}, "quota"},
+			{providertest.Reply{Status: 403, Body: `{"error":{"code":403,"metadata":{"flagged_input":"x"}}}`}, "refused"},
+			{providertest.Reply{Body: `{"error":{"code":402,"message":"Insufficient credits"}}`}, "quota"},
+			{providertest.Reply{Body: `{"error":{"code":400,"message":"no such setting"}}`}, "setting"},
 			{providertest.Reply{Status: 401}, "credentials"},
 			{providertest.Reply{Status: 403}, "credentials"},
 			{providertest.Reply{Status: 404}, "unknown model"},
 			{providertest.Reply{Status: 307, Header: http.Header{"Location": {"/elsewhere"}}}, "unreachable"},
-			{providertest.Reply{Status: 408}, "timeout"},
+			{providertest.Reply{Status: 408}, "provider-error"},
 			{providertest.Reply{Status: 429}, "provider-error"},
 			{providertest.Reply{Status: 500}, "provider-error"},
 			{providertest.Reply{Status: 529}, "provider-error"},
@@ -161,7 +170,10 @@ func TestOutcomesStayApart(t *testing.T) {
 			{providertest.Reply{Body: "null"}, "provider-error"},
 			{providertest.Reply{Body: "<html>Sign in</html>"}, "provider-error"},
 		} {
-			client, _ := connect(t, model, 0, c.reply)
+			if c.want == "provider-error" {
+				c.reply.Header = providertest.NoRetry()
+			}
+			client, _ := connect(t, model, c.reply)
 			if got := verdict(client.Complete(t.Context(), hello())); got != c.want {
 				t.Errorf("%+v gave %q, want %q", c.reply, got, c.want)
 			}
@@ -169,18 +181,38 @@ func TestOutcomesStayApart(t *testing.T) {
 	})
 }
 
+// turn has the default time-out of a turn.
+func turn(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
 func TestRetries(t *testing.T) {
-	soon := http.Header{"Retry-After-Ms": {"1"}}
 	eachProvider(t, func(t *testing.T, model llm.Model) {
+		var group sync.WaitGroup
+		defer group.Wait()
 		for _, c := range []struct {
-			status, calls int
-			want          string
-		}{{429, 2, "ok"}, {503, 2, "ok"}, {401, 1, "credentials"}} {
-			t.Run(http.StatusText(c.status), func(t *testing.T) {
-				t.Parallel()
-				client, server := connect(t, model, 1, providertest.Reply{Status: c.status, Header: soon})
-				if got := verdict(client.Complete(t.Context(), hello())); got != c.want || len(server.Calls()) != c.calls {
-					t.Errorf("got %q after %d calls", got, len(server.Calls()))
+			reply providertest.Reply
+			calls int
+			want  string
+		}{
+			{providertest.Reply{Status: 429}, 2, "ok"},
+			{providertest.Reply{Status: 503}, 2, "ok"},
+			{providertest.Reply{Drop: true}, 2, "ok"},
+			{providertest.Reply{Body: `{"error":{"message":"upstream failed"}}`}, 2, "ok"},
+			{providertest.Reply{Body: `{"error":{"code":429,"message":"upstream is busy"}}`}, 2, "ok"},
+			{providertest.Reply{Body: `{"choices":[{"finish_reason":"error","error":{"code":502},"message":{"content":"{"}}]}`}, 2, "ok"},
+			{providertest.Reply{Status: 429, Text: "tokens per day", Header: http.Header{"Retry-After": {"0.1"}}}, 2, "ok"},
+			{providertest.Reply{Status: 429, Text: "tokens per day", Header: http.Header{"Retry-After": {"7200"}}}, 1, "quota"},
+			{providertest.Reply{Status: 429, Header: http.Header{"Retry-After": {"7200"}}}, 1, "provider-error"},
+			{providertest.Reply{Status: 401}, 1, "credentials"},
+		} {
+			client, server := connect(t, model, c.reply)
+			group.Go(func() {
+				reply, err := client.Complete(turn(t), hello())
+				if got := verdict(reply, err); got != c.want || len(server.Calls()) != c.calls || reply.Retries != c.calls-1 {
+					t.Errorf("%+v gave %q after %d calls", c.reply, got, len(server.Calls()))
 				}
 			})
 		}
@@ -189,7 +221,7 @@ func TestRetries(t *testing.T) {
 
 func TestTimeOutAndInterruptDiffer(t *testing.T) {
 	eachProvider(t, func(t *testing.T, model llm.Model) {
-		client, _ := connect(t, model, 1, providertest.Reply{Hang: true})
+		client, _ := connect(t, model, providertest.Reply{Hang: true})
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
 		_, err := client.Complete(ctx, hello())
@@ -221,7 +253,7 @@ func TestUnreachableServerStopsTheRun(t *testing.T) {
 func TestEchoedKeyIsScrubbed(t *testing.T) {
 	eachProvider(t, func(t *testing.T, model llm.Model) {
 		echo := "<" + providertest.Key + ">"
-		client, _ := connect(t, model, 0, providertest.Reply{Text: echo, Reasoning: echo}, providertest.Reply{Status: 401, Text: echo}, providertest.Reply{Status: 500, Text: echo})
+		client, _ := connect(t, model, providertest.Reply{Text: echo, Reasoning: echo}, providertest.Reply{Status: 401, Text: echo}, providertest.Reply{Status: 500, Text: echo, Header: providertest.NoRetry()})
 		reply, _ := client.Complete(t.Context(), hello())
 		_, fatal := client.Complete(t.Context(), hello())
 		_, lost := client.Complete(t.Context(), hello())
@@ -274,11 +306,10 @@ func TestChatCompletionsDialects(t *testing.T) {
 		{providertest.Reply{Status: 429, Body: `{"error":{"code":"insufficient_quota"}}`}, "quota", "", 1},
 		{providertest.Reply{Status: 429, Body: `[{"error":{"details":[{"violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]},{"retryDelay":"0s"}]}}]`}, "quota", "", 1},
 		{providertest.Reply{Status: 429, Body: `[{"error":{"details":[{},{"retryDelay":"0.001s"}]}}]`}, "ok", "", 2},
-		// The SDK gives up on a wait this long, which shows that it was told of it.
 		{providertest.Reply{Status: 429, Body: `[{"error":{"details":[{},{"retryDelay":"7200s"}]}}]`}, "provider-error", "", 1},
 	} {
-		client, server := connect(t, llm.Model{Provider: llm.Gemini, Name: "m"}, 1, c.reply)
-		reply, err := client.Complete(t.Context(), hello())
+		client, server := connect(t, llm.Model{Provider: llm.Gemini, Name: "m"}, c.reply)
+		reply, err := client.Complete(turn(t), hello())
 		if got := verdict(reply, err); got != c.want || reply.Reasoning != c.reasoning || len(server.Calls()) != c.calls {
 			t.Errorf("%s gave %q, %+v after %d calls", c.reply.Body, got, reply, len(server.Calls()))
 		}
@@ -315,7 +346,7 @@ func TestSettingsReachTheWire(t *testing.T) {
 			}
 			continue
 		}
-		client, server := connect(t, model, 0)
+		client, server := connect(t, model)
 		request := hello()
 		request.Sampling.ThinkingLevel = cmp.Or(c.level, model.LeastThinking())
 		if _, err := client.Complete(t.Context(), request); err != nil {
@@ -343,7 +374,7 @@ func TestCutPrompt(t *testing.T) {
 		for _, read := range c.read {
 			replies = append(replies, providertest.Reply{Text: providertest.Pass, Usage: &llm.Usage{InputTokens: int64(read)}})
 		}
-		client, _ := connect(t, llm.Model{Provider: llm.OpenAI, Name: "local"}, 0, replies...)
+		client, _ := connect(t, llm.Model{Provider: llm.OpenAI, Name: "local"}, replies...)
 		client = provider.WatchForCuts(client)
 		for i, sent := range c.sent {
 			request := hello()

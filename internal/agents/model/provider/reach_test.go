@@ -41,7 +41,7 @@ func TestLooseServersAreUnderstood(t *testing.T) {
 func TestAnEmptyReplyKeepsTheScrubbedAnswer(t *testing.T) {
 	withKeys(t)
 	escaped := fmt.Sprintf(`\u%04x%s`, providertest.Key[0], providertest.Key[1:])
-	client, _ := connect(t, llm.Model{Provider: llm.OpenAI, Name: "m"}, 0, providertest.Reply{Body: `{"choices":[{"text":"` + escaped + `"}]}`})
+	client, _ := connect(t, llm.Model{Provider: llm.OpenAI, Name: "m"}, providertest.Reply{Body: `{"choices":[{"text":"` + escaped + `"}]}`})
 	if reply, err := client.Complete(t.Context(), hello()); reply.Wire != `{"choices":[{"text":"[REDACTED]"}]}` {
 		t.Errorf("got %q, %v", reply.Wire, err)
 	}

@@ -18,7 +18,7 @@ func CheckConfig(model llm.Model, declared agent.Config) error {
 
 func checkSettings(model llm.Model, sampling llm.Sampling, ttl string) error {
 	if ttl != "" && !agent.ProviderSupportsCacheTTL(model.Provider) {
-		return agent.CacheTTLRefusal(ttl, model.Provider+" caches by itself and takes no lifetime", "leave it out")
+		return agent.CacheTTLRefusal(ttl, "only anthropic and bedrock take a lifetime", "leave it out")
 	}
 	refuse := func(cause, remedy string) error {
 		return &llm.Fatal{Kind: errkind.Setting, Cause: fmt.Sprintf("thinkingLevel is %q, but %s %s", sampling.ThinkingLevel, model.Name, cause), Remedy: remedy}

@@ -14,6 +14,10 @@ import (
 	"github.com/windhover-sim/windhover/internal/agents/model/provider/wire"
 )
 
+// samplingVersion is the last version of the API that takes a temperature. The SDK's own rejects one
+// for every model. The two differ in nothing else that is sent or read here.
+const samplingVersion = "2023-06-01"
+
 // New returns the function that makes one call.
 func New(options wire.Options) wire.Send {
 	settings := []option.RequestOption{
@@ -21,7 +25,7 @@ func New(options wire.Options) wire.Send {
 		option.WithAPIKey(options.Key),
 		option.WithHTTPClient(wire.HTTPClient()),
 		option.WithMiddleware(wire.Attempt),
-		option.WithMaxRetries(options.Retries),
+		option.WithMaxRetries(0),
 		// Without a limit of its own the SDK refuses long replies. This one runs on through a
 		// suspension, so it is put out of reach: the turn's time-out ends a call.
 		option.WithRequestTimeout(365 * 24 * time.Hour),
@@ -39,9 +43,8 @@ func New(options wire.Options) wire.Send {
 		if thinking != nil {
 			extra = append(extra, option.WithJSONSet("thinking", thinking))
 		}
-		// The SDK has no field for a temperature, which only older models take.
 		if temperature := request.Sampling.Temperature; temperature != nil {
-			extra = append(extra, option.WithJSONSet("temperature", *temperature))
+			extra = append(extra, option.WithJSONSet("temperature", *temperature), option.WithHeader("Anthropic-Version", samplingVersion))
 		}
 		message, err := messages.New(ctx, params, extra...)
 		if err != nil {

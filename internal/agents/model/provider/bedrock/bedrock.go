@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
-	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/config"
 	sdk "github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/document"
@@ -79,9 +77,7 @@ func New(ctx context.Context, options wire.Options) (*Connection, error) {
 			}
 			return wire.Attempt(request, transport.Do)
 		})
-		o.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
-			o.MaxAttempts, o.MaxBackoff, o.RateLimiter = options.Retries+1, 8*time.Second, ratelimit.None
-		})
+		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 	})
 	address := "https://bedrock-runtime." + account.Region + ".amazonaws.com"
 	if moved := client.Options().BaseEndpoint; moved != nil {

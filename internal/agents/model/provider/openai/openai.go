@@ -5,12 +5,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
 	"github.com/tidwall/gjson"
 
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
@@ -34,21 +37,24 @@ func New(options wire.Options) wire.Send {
 		option.WithAPIKey(options.Key),
 		option.WithHTTPClient(wire.HTTPClient()),
 		option.WithMiddleware(wire.Attempt),
-		option.WithMaxRetries(options.Retries),
+		option.WithMaxRetries(0),
 	)
-	newLimit := takesCompletionLimit(address, options.Model)
+	var newLimit atomic.Bool
+	newLimit.Store(takesCompletionLimit(address, options.Model))
 	return func(ctx context.Context, request llm.Request) (llm.Completion, error) {
 		params := prompt(options.Model, request)
-		if limit := sdk.Int(int64(request.Sampling.MaxOutputTokens)); newLimit {
-			params.MaxCompletionTokens = limit
-		} else {
-			params.MaxTokens = limit
+		if newLimit.Load() {
+			params.MaxCompletionTokens, params.MaxTokens = params.MaxTokens, param.Opt[int64]{}
 		}
 		answer, err := chat.New(ctx, params)
+		if params.MaxTokens.Valid() && wantsCompletionLimit(err) {
+			newLimit.Store(true)
+			params.MaxCompletionTokens, params.MaxTokens = params.MaxTokens, param.Opt[int64]{}
+			answer, err = chat.New(ctx, params)
+		}
 		if err != nil {
 			return llm.Completion{}, err
 		}
-		// OpenRouter reports an upstream failure with status 200.
 		if answer == nil || len(answer.Choices) == 0 || answer.Choices[0].FinishReason == "error" {
 			return llm.Completion{}, errors.New("the answer holds no reply")
 		}
@@ -65,17 +71,48 @@ func takesCompletionLimit(address string, model llm.Model) bool {
 	return strings.HasPrefix(model.Name, "gpt-") && !strings.HasPrefix(model.Name, "gpt-oss")
 }
 
+// wantsCompletionLimit reports whether a server turned max_tokens down for its newer name. An Azure
+// deployment or a gateway's alias has any name, so only the server can tell.
+func wantsCompletionLimit(err error) bool {
+	failure, ok := errors.AsType[*sdk.Error](err)
+	return ok && failure.StatusCode == http.StatusBadRequest && strings.Contains(failure.Message, "max_completion_tokens") &&
+		strings.Contains(failure.Message, "not supported")
+}
+
+func isClaude(model llm.Model) bool { return strings.Contains(strings.ToLower(model.Name), "claude") }
+
+// Caches reports whether a model's prompts are known to be cached. Claude caches only what is marked,
+// and marks are known to reach it through OpenRouter, which puts the maker in a model's name.
+func Caches(model llm.Model) bool {
+	return !isClaude(model) || strings.Contains(model.Name, "anthropic/")
+}
+
+// marked is a text that asks Claude to cache the prompt up to its end.
+func marked(text string) sdk.ChatCompletionContentPartTextParam {
+	part := sdk.ChatCompletionContentPartTextParam{Text: text}
+	part.SetExtraFields(map[string]any{"cache_control": map[string]string{"type": "ephemeral"}})
+	return part
+}
+
 func prompt(model llm.Model, request llm.Request) sdk.ChatCompletionNewParams {
-	params := sdk.ChatCompletionNewParams{Model: model.Name}
-	if request.System != "" {
-		params.Messages = append(params.Messages, sdk.SystemMessage(request.System))
+	params := sdk.ChatCompletionNewParams{Model: model.Name, MaxTokens: sdk.Int(int64(request.Sampling.MaxOutputTokens))}
+	add := func(message sdk.ChatCompletionMessageParamUnion) { params.Messages = append(params.Messages, message) }
+	switch {
+	case request.System == "":
+	case request.CacheSystem && isClaude(model):
+		add(sdk.SystemMessage([]sdk.ChatCompletionContentPartTextParam{marked(request.System)}))
+	default:
+		add(sdk.SystemMessage(request.System))
 	}
 	for _, message := range request.Messages {
-		from := sdk.UserMessage[string]
-		if message.Role == llm.Assistant {
-			from = sdk.AssistantMessage[string]
+		switch {
+		case message.Role == llm.Assistant:
+			add(sdk.AssistantMessage(message.Content))
+		case message.Cache && isClaude(model):
+			add(sdk.UserMessage([]sdk.ChatCompletionContentPartUnionParam{{OfText: new(marked(message.Content))}}))
+		default:
+			add(sdk.UserMessage(message.Content))
 		}
-		params.Messages = append(params.Messages, from(message.Content))
 	}
 	sampling := request.Sampling
 	if sampling.Temperature != nil {

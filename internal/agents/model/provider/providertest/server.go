@@ -64,6 +64,9 @@ type Reply struct {
 	Drop bool
 }
 
+// NoRetry is the header with which a provider says that a failure is final.
+func NoRetry() http.Header { return http.Header{"X-Should-Retry": {"false"}} }
+
 // Script chooses the reply to each call. It may be called concurrently.
 type Script func(Call) Reply
 
@@ -190,6 +193,9 @@ func reject(call Call) (Reply, bool) {
 	if !strings.Contains(credential, Key) && (credential != "" || call.Provider != llm.OpenAI) {
 		return Reply{Status: http.StatusUnauthorized, Text: "the key is not valid: " + credential}, true
 	}
+	if call.Request.Sampling.Temperature != nil && call.Header.Get("Anthropic-Version") >= "2026-10-21" {
+		return Reply{Status: http.StatusBadRequest, Text: "temperature is not supported in this version of the API"}, true
+	}
 	messages, marks := call.Request.Messages, 0
 	if call.Request.CacheSystem {
 		marks++
@@ -212,7 +218,7 @@ func (s *Server) count(call Call, reply Reply) *llm.Usage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	tokens := func(text string) int64 { return int64(len(text)+2) / 3 }
-	explicit := agent.ProviderSupportsCacheTTL(call.Provider)
+	explicit := agent.ProviderSupportsCacheTTL(call.Provider) || strings.Contains(call.Model, "claude")
 	usage := &llm.Usage{ThinkingTokens: tokens(reply.Reasoning), OutputTokens: tokens(reply.Text) + tokens(reply.Reasoning)}
 	prefix, hit := call.Model, int64(0)
 	for _, part := range append([]llm.Message{{Content: call.Request.System, Cache: call.Request.CacheSystem}}, call.Request.Messages...) {

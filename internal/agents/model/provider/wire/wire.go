@@ -7,8 +7,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,75 +19,65 @@ type Options struct {
 	// BaseURL is empty for the provider's own service.
 	BaseURL string
 	Key     string
-	Retries int
 }
 
-// Send makes one call through an SDK, which must pass every HTTP attempt through Attempt.
+// Send makes one attempt through an SDK, which must pass it through Attempt and not retry.
 // The request's output limit is set.
 type Send func(ctx context.Context, request llm.Request) (llm.Completion, error)
 
 // maxAnswerBytes is many times the longest reply that any model gives.
 const maxAnswerBytes = 8 << 20
 
-// Answer is the provider's answer to the latest attempt of a call. Its Status is zero if none came.
+// Answer is the provider's answer to one attempt. Its Status is zero if none came.
 type Answer struct {
 	Status int
 	Body   []byte
-	// tried is set once an SDK has made an attempt, and unsure if the latest may have been billed in vain.
-	tried, unsure bool
-	resend        func(context.Context) error
-	abort         context.CancelCauseFunc
+	// MayBeBilled is set unless the request never left, or the provider turned it down.
+	MayBeBilled bool
+	header      http.Header
+	// tried is set once an SDK has made a request.
+	tried bool
 }
 
 type answerKey struct{}
 
-// Watch returns a context for one call, and the Answer that its attempts fill in. If resend
-// refuses an attempt, its error is the context's cause.
-func Watch(ctx context.Context, resend func(context.Context) error) (context.Context, *Answer, context.CancelCauseFunc) {
-	ctx, abort := context.WithCancelCause(ctx)
-	answer := &Answer{resend: resend, abort: abort}
-	return context.WithValue(ctx, answerKey{}, answer), answer, abort
+// Watch returns a context for one attempt, and the Answer that Attempt fills in.
+func Watch(ctx context.Context) (context.Context, *Answer) {
+	answer := &Answer{}
+	return context.WithValue(ctx, answerKey{}, answer), answer
 }
 
-// Attempt sends one HTTP request and keeps its answer for the call that Watch began. It turns
-// advice on retrying that a provider puts in the body into the headers that the SDKs obey.
+// Attempt sends one HTTP request and keeps its answer for the caller of Watch.
 func Attempt(request *http.Request, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	answer := request.Context().Value(answerKey{}).(*Answer)
-	if answer.unsure && answer.resend != nil {
-		if err := answer.resend(request.Context()); err != nil {
-			answer.abort(err)
-			return nil, err
-		}
-	}
 	response, err := send(request)
-	answer.Status, answer.Body, answer.tried, answer.unsure = 0, nil, true, !unreachable(err)
+	*answer = Answer{tried: true, MayBeBilled: !unreachable(err)}
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
-	// An answer past the limit is cut, so it fails to parse and is not asked for again.
+	// An answer past the limit is cut, so it fails to parse.
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
 	if err != nil {
 		return nil, err
 	}
-	answer.Status, answer.Body = response.StatusCode, body
-	answer.unsure = answer.timedOut()
+	answer.Status, answer.Body, answer.header = response.StatusCode, body, response.Header
+	answer.unwrapError()
+	answer.MayBeBilled = answer.Status < 300 || answer.Status == http.StatusRequestTimeout || answer.Status == http.StatusGatewayTimeout ||
+		gjson.GetBytes(body, "choices").Exists()
 	// The SDKs refuse JSON under another name, which small servers often give it.
 	response.Header.Set("Content-Type", "application/json")
-	response.Body = io.NopCloser(bytes.NewReader(body))
-	if response.StatusCode != http.StatusTooManyRequests {
-		return response, nil
-	}
-	if answer.quotaSpent() {
-		response.Header.Set("X-Should-Retry", "false")
-	} else if delay, err := time.ParseDuration(answer.root().Get("error.details.#.retryDelay|0").Str); err == nil {
-		response.Header.Set("Retry-After-Ms", strconv.FormatInt(delay.Milliseconds(), 10))
-	}
+	response.StatusCode, response.Body = answer.Status, io.NopCloser(bytes.NewReader(answer.Body))
 	return response, nil
 }
 
-func (a Answer) timedOut() bool {
-	return a.Status == http.StatusRequestTimeout || a.Status == http.StatusGatewayTimeout
+// unwrapError gives an error that came with status 200 the status that it names. Gateways such as
+// OpenRouter send their 200 before the model has answered.
+func (a *Answer) unwrapError() {
+	failure := a.root().Get("[choices.0.error,error].0")
+	if code := int(failure.Get("code").Int()); a.Status == http.StatusOK && code >= 400 && code < 600 {
+		a.Status, a.Body = code, []byte(`{"error":`+failure.Raw+`}`)
+	}
 }
 
 // root returns the body's object, which Gemini wraps in an array when it is an error.
