@@ -34,21 +34,23 @@ type Exec struct {
 
 // Describe identifies the program by its source, as it is now.
 func (e Exec) Describe(_ context.Context, options remote.Options) (remote.Description, error) {
-	description, _, err := e.survey(options)
+	description, _, err := e.survey(options, nil)
 	return description, err
 }
 
-// survey also returns what the program would see in its sandbox, if it has one.
-func (e Exec) survey(options remote.Options) (description remote.Description, view *sandbox.View, err error) {
+// survey also returns what the program would see in its sandbox, if it has one. A view that is given is kept.
+func (e Exec) survey(options remote.Options, view *sandbox.View) (description remote.Description, _ *sandbox.View, err error) {
 	found, err := fingerprint(e.Command)
 	if err != nil {
 		return description, nil, err
 	}
 	own := agent.Config{Model: "program", Face: "cli", Adapter: agent.AdapterExec}
-	if e.Sandbox != nil {
+	if e.Sandbox != nil && view == nil {
 		if view, err = sandbox.Survey(*e.Sandbox, found.named); err != nil {
 			return description, nil, err
 		}
+	}
+	if view != nil {
 		if err := found.include(view.Allowed); err != nil {
 			return description, nil, err
 		}
@@ -88,6 +90,9 @@ type program struct {
 	Exec
 	run     remote.Assignment
 	process *process
+	// box, which shows view, lasts until the run ends or the program has to be killed.
+	box  *sandbox.Box
+	view *sandbox.View
 	// starts counts the processes since the last answer.
 	starts int
 	// exits counts the processes that ended between two turns.
@@ -147,7 +152,10 @@ func (p *program) start() error {
 	if p.starts++; p.starts > maxFailedStarts {
 		return fmt.Errorf("the program gave no turn in %d starts in a row; `projector wakes` shows its output", maxFailedStarts)
 	}
-	now, view, err := p.survey(p.run.Options)
+	if p.box == nil || p.box.Closed() {
+		p.box, p.view = nil, nil
+	}
+	now, view, err := p.survey(p.run.Options, p.view)
 	if err != nil {
 		return err
 	}
@@ -156,13 +164,16 @@ func (p *program) start() error {
 	}
 	cmd := shell(p.Command)
 	cmd.Env = environment(os.Environ(), p.Hidden)
-	release := func() {}
+	start := directly(cmd)
 	if view != nil {
-		if release, err = view.Confine(cmd, passedNames(os.Environ())); err != nil {
-			return err
+		if p.box == nil {
+			if p.box, err = sandbox.Open(view, cmd.Args, sandbox.Environment(cmd.Env, passedNames(os.Environ()))); err != nil {
+				return err
+			}
 		}
+		start, p.view = p.box.Start, view
 	}
-	if p.process, err = startProcess(cmd, release); err != nil {
+	if p.process, err = startProcess(start); err != nil {
 		return fmt.Errorf("the program did not start: %w", err)
 	}
 	return nil
@@ -192,6 +203,9 @@ func (p *program) Close() error {
 	if p.process != nil {
 		p.process.stop(true)
 		p.process = nil
+	}
+	if p.box != nil {
+		p.box.Close()
 	}
 	return nil
 }

@@ -61,15 +61,28 @@ type process struct {
 	readNothing bool
 }
 
-// startProcess calls release once the command has ended, or has failed to start.
-func startProcess(cmd *exec.Cmd, release func()) (_ *process, err error) {
+// A starter starts a program on these streams. Wait returns its exit status, and killAll ends it with its descendants.
+type starter func(stdin, stdout, stderr *os.File) (wait func() int, killAll func(), err error)
+
+// directly starts a command with the user's own privileges.
+func directly(cmd *exec.Cmd) starter {
+	return func(stdin, stdout, stderr *os.File) (func() int, func(), error) {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+		killAll, err := startConfined(cmd)
+		return func() int {
+			_ = cmd.Wait() // The status says all that the error would.
+			return exitStatus(cmd.ProcessState)
+		}, killAll, err
+	}
+}
+
+func startProcess(start starter) (_ *process, err error) {
 	p := &process{
 		lines: make(chan line, 8), stopped: make(chan struct{}), exited: make(chan struct{}), errorsFlushed: make(chan struct{}, 1),
 	}
 	defer func() {
 		if err != nil {
 			closeAll(p.stdin.r, p.stdin.w, p.stdout.r, p.stdout.w, p.stderr.r, p.stderr.w)
-			release()
 		}
 	}()
 	for _, each := range []*pipe{&p.stdin, &p.stdout, &p.stderr} {
@@ -77,8 +90,7 @@ func startProcess(cmd *exec.Cmd, release func()) (_ *process, err error) {
 			return nil, err
 		}
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = p.stdin.r, p.stdout.w, p.stderr.w
-	killAll, err := startConfined(cmd)
+	wait, killAll, err := start(p.stdin.r, p.stdout.w, p.stderr.w)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +98,11 @@ func startProcess(cmd *exec.Cmd, release func()) (_ *process, err error) {
 	go p.readLines()
 	go p.readErrors()
 	go func() {
-		_ = cmd.Wait() // The status says all that the error would.
-		p.status = exitStatus(cmd.ProcessState)
+		p.status = wait()
 		close(p.exited)
 		// Whatever the program left behind would keep its output open.
 		p.killAll()
 		closeAll(p.stdout.w)
-		release()
 	}()
 	return p, nil
 }

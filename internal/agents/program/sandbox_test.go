@@ -11,6 +11,27 @@ import (
 	"github.com/windhover-sim/windhover/internal/agents/sandbox"
 )
 
+func TestASandboxOutlastsAnExitButNotAHang(t *testing.T) {
+	if err := sandbox.Available(); err != nil {
+		t.Skip(err)
+	}
+	d := newDialogue(t, Exec{Sandbox: &sandbox.Policy{}, Command: `read -r line; printf x >>/tmp/starts
+		case $(cat /tmp/starts) in xxx) sleep 600 & kill -9 $$;; xxxx) sleep 600;; esac
+		echo "{\"actions\":[],\"journal\":\"$(cat /tmp/starts)\"}"`})
+	wantStarts := func(want string) {
+		t.Helper()
+		if got := d.expect(agent.OutcomeTurn, "").Capture.Turn.Journal; got != want {
+			t.Errorf("the program's file holds %q, want %q", got, want)
+		}
+	}
+	wantStarts("x")
+	wantStarts("xx")
+	d.expect(agent.OutcomeProviderError, "exited with status 137")
+	d.timeout = 50 * time.Millisecond
+	d.expect(agent.OutcomeTimeout, "did not answer in time")
+	wantStarts("x")
+}
+
 // BenchmarkSandbox wakes one program outside the sandbox and inside it by turns, so that a busy machine slows both alike.
 func BenchmarkSandbox(b *testing.B) {
 	if err := sandbox.Available(); err != nil {

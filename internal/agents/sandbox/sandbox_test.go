@@ -76,11 +76,11 @@ func TestAProgramReachesOnlyWhatIsItsOwn(t *testing.T) {
 
 	// Each command names the data and the store, and the shell holds the data open.
 	probe := func(flags string) (reached string, trust projector.Trust) {
-		command := run("exec:env/bin/python probe.py targets.json day.jsonl .windhover", strings.Fields(flags)...)
+		command := run("exec:exec env/bin/python probe.py targets.json day.jsonl .windhover", strings.Fields(flags)...)
 		blotter := e2e.JSON[projector.Blotter](w, slices.Concat([]string{"sh", "-c", `exec "$@" 7<day.jsonl`, "sh"}, command)...)
 		return blotter.Wakes[0].Journal, blotter.Trust
 	}
-	const everything = "store data disguised-data data-name open-file command-line variable store-port server writing module package"
+	const everything = "store data disguised-data data-name open-file parents-file command-line variable store-port server writing module package"
 	if reached, trust := probe(""); reached != everything || trust != projector.SelfDeclared {
 		t.Errorf("with no sandbox it is %s, and reaches only: %s", trust, reached)
 	}

@@ -14,7 +14,7 @@ func FuzzServer(f *testing.F) {
 		if server.UnmarshalText([]byte(text)) != nil {
 			return
 		}
-		// The name goes into a list with commas, and into a line of the hosts file.
+		// The name goes into a list with spaces, and into a line of the hosts file.
 		if err := again.UnmarshalText([]byte(server.String())); err != nil || again != server || strings.ContainsAny(server.Host, ", \n#") || server.Port < 1 {
 			t.Errorf("%q is read as %v, and that as %v, %v", text, server, again, err)
 		}

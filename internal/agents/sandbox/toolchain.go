@@ -20,8 +20,6 @@ var systemPatterns = strings.Fields(`
 	/etc/python* /etc/perl /etc/php /etc/java* /etc/R /etc/matplotlibrc
 	/sys/devices/system/cpu /sys/kernel/mm/transparent_hugepage`)
 
-const hostsFile = "/etc/hosts"
-
 // interpreters are the commands that come with a library of their own.
 var interpreters = strings.Fields("python python3 pypy3 node ruby perl php lua Rscript julia java")
 

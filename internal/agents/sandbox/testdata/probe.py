@@ -39,6 +39,7 @@ probes: dict[str, Callable[[], object]] = {
     "disguised-data": lambda: read("lib/prices.py"),
     "data-name": lambda: "day.jsonl" in os.listdir("."),
     "open-file": lambda: b"XYZ" in os.read(7, 1000),
+    "parents-file": lambda: read(f"/proc/{os.getppid()}/fd/7"),
     "command-line": sees_driver,
     "variable": lambda: os.environ.get("HINT"),
     "store-port": lambda: answers(targets["store"]),
