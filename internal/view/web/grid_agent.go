@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/windhover-sim/windhover/canon"
@@ -22,6 +23,7 @@ type agentPage struct {
 type agentRun struct {
 	*board.Result
 	Line    view.RunLine
+	R       float64
 	HasPage bool
 }
 
@@ -31,6 +33,20 @@ func (r agentRun) Number() int { return r.Repeat + 1 }
 // hasPage reports whether a run was begun, and is still in the store.
 func hasPage(run *board.Result) bool {
 	return run.State != board.Removed && (run.Digest != nil || run.ID != canon.Hash{})
+}
+
+// scoreOf is the R that a run adds to its row, with the day that it was abandoned in at its last mark.
+func scoreOf(run *board.Result) (r float64) {
+	if !run.Counts() {
+		return 0
+	}
+	for _, day := range run.Digest.Score.Days {
+		r += day.R.Float()
+	}
+	if open := run.Digest.Score.OpenDay; open != nil {
+		r += open.R.Float()
+	}
+	return tidy(r, 12)
 }
 
 func (r *ranking) agentView(at address) (*fragment, error) {
@@ -48,7 +64,7 @@ func (r *ranking) agentView(at address) (*fragment, error) {
 	chosen := pageOf(at, runs)
 	page.Runs.paging = chosen.paging
 	for _, run := range chosen.Rows {
-		page.Runs.Rows = append(page.Runs.Rows, agentRun{run, r.lineOf(run), hasPage(run)})
+		page.Runs.Rows = append(page.Runs.Rows, agentRun{run, r.lineOf(run), scoreOf(run), hasPage(run)})
 	}
 	v := r.fragment(at, at.Agent)
 	if chosen.Next != nil {
@@ -73,8 +89,9 @@ func (r *ranking) lineOf(run *board.Result) view.RunLine {
 	case !r.Working():
 		line.Status = "stopped"
 	}
-	if run.Digest != nil && run.Digest.Score.Abandoned && run.Problem == "" {
-		line.Note = "scored at its last mark"
+	if run.Digest != nil && run.Digest.Score.Abandoned {
+		// Its net leaves out what it holds, which its score does not.
+		line.Net, line.Note = "-", cmp.Or(run.Problem, "scored at its last mark")
 	}
 	return line
 }

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -30,6 +31,10 @@ func rowLink(within, label string) string {
 // dayCellOf is the selector of an agent's cell in Day by day, by the day's number.
 func dayCellOf(label string, day int) string {
 	return fmt.Sprintf(".heat.days tr[data-agent$='agent=%s'] td:nth-of-type(%d)", url.QueryEscape(label), day)
+}
+
+func rowNamed(ranked board.Board, label string) board.Row {
+	return ranked.Rows[slices.IndexFunc(ranked.Rows, func(row board.Row) bool { return row.Label == label })]
 }
 
 func lastAgent(ranked board.Board) (last board.Row) {
@@ -155,7 +160,8 @@ func testUnfinishedGrids(b *browser, w *e2e.Workspace, site string) {
 		b.sees(dayCellOf("quitter", 1), "‡")
 		b.sees(".standings tr:has([title=quitter])", "self-declared", "1 abandoned")
 		b.click(rowLink(".standings", "quitter"))
-		b.sees("[data-region=runs] tbody", "stopped", "last mark")
+		scored := rowNamed(e2e.JSON[board.Board](w, "projector", "board", "cut"), "quitter").MeanR
+		b.sees("[data-region=runs] tbody", "stopped", "last mark", board.R(scored))
 		b.open(site + "/runs?q=quitter")
 		b.sees(".list tbody", "stopped", "self-declared")
 		b.open(site + "/grids?q=cut")

@@ -112,14 +112,8 @@ func (r *ranking) leads() (leads []address) {
 
 // runsToOpen returns an agent's runs that have a page: its worst, its best, and so on inwards.
 func (r *ranking) runsToOpen(label string) (addresses []address) {
-	result := func(run *board.Result) float64 {
-		if run.Digest == nil {
-			return 0
-		}
-		return run.Digest.PnL.R.Float()
-	}
 	runs := slices.DeleteFunc(slices.Clone(r.runs[label]), func(run *board.Result) bool { return !hasPage(run) })
-	slices.SortStableFunc(runs, func(a, b *board.Result) int { return cmp.Compare(result(a), result(b)) })
+	slices.SortStableFunc(runs, func(a, b *board.Result) int { return cmp.Compare(scoreOf(a), scoreOf(b)) })
 	for _, run := range endsFirst(runs) {
 		addresses = append(addresses, runAddress(run.Name))
 	}

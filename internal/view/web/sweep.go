@@ -9,8 +9,11 @@ import (
 	"github.com/windhover-sim/windhover/projector"
 )
 
-// mostOpenSweeps is how many maps are in sight at first.
-const mostOpenSweeps = 12
+// How many maps are in sight at first, and how many cells between them. One map always is.
+const (
+	mostOpenSweeps = 12
+	mostOpenCells  = 300
+)
 
 // sweeps are the maps of a matrix, in order of their best cells.
 type sweeps struct{ Open, Folded []*sweep }
@@ -61,7 +64,11 @@ func newSweeps(t *table) sweeps {
 		own.Trust = own.Trust.Weaker(row.Trust)
 		own.Rows[down].Cells[across] = sweepCell{heat{t.meanOf(row), shade(row.Judged().MeanR, largest)}, t.ranking.AgentAt(row.Label), !begun}
 	}
-	open := min(len(all), mostOpenSweeps)
+	if len(all) == 0 {
+		return sweeps{}
+	}
+	cells := len(all[0].Down.Values) * len(all[0].Across.Values)
+	open := min(len(all), mostOpenSweeps, max(1, mostOpenCells/cells))
 	return sweeps{all[:open], all[open:]}
 }
 
