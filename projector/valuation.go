@@ -40,3 +40,9 @@ func (v *Valuation) Net() (fixed.Money, error) {
 	net := book.sums.subtract(book.gross(&book.sums), book.fees)
 	return net, book.overflow()
 }
+
+// PositionOf values one of a blotter's marks, which the blotter has found not to overflow. The value of one
+// that expired is the cash that was received for it.
+func PositionOf(mark bus.Mark) Position {
+	return Position{Mark: mark, Value: new(checked).value(mark.Price, mark.Qty, mark.Multiplier)}
+}

@@ -3,6 +3,7 @@ package spell
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -57,6 +58,18 @@ func Gain(amount fixed.Money) string {
 		return "+" + Dollars(amount)
 	}
 	return Dollars(amount)
+}
+
+// Share spells a part of a whole, from 0 to 1, as a rounded percentage: 66.7%. It takes more
+// places where it needs them, so that only all reads as 100% and only none as 0%.
+func Share(share float64) string {
+	for places := 1; ; places++ {
+		scale := math.Pow10(places)
+		percent := math.Round(100*scale*share) / scale
+		if percent != 0 && percent != 100 || share == 0 || share == 1 {
+			return fmt.Sprintf("%.*f%%", places, percent)
+		}
+	}
 }
 
 // Instrument spells an OCC symbol as traders say it, SPXW 2021-01-04 3700C, and a ticker as it is.

@@ -31,3 +31,13 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestSharesAreRounded(t *testing.T) {
+	for share, want := range map[float64]string{
+		2.0 / 3: "66.7%", 1.0 / 3: "33.3%", 1.0 / 16: "6.3%", 0: "0.0%", 1: "100.0%", 4999.0 / 5000: "99.98%", 1.0 / 30000: "0.003%",
+	} {
+		if got := spell.Share(share); got != want {
+			t.Errorf("a share of %v is %s, want %s", share, got, want)
+		}
+	}
+}

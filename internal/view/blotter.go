@@ -167,9 +167,7 @@ func (v *blotterPage) figures() {
 
 // WinRate spells the share of closed round trips that gained. There must be one.
 func WinRate(counts projector.Counts) string {
-	// Rounding down keeps one loss in thousands from reading as 100%.
-	perMille := counts.Wins * 1000 / counts.RoundTrips
-	return fmt.Sprintf("%d.%d%%", perMille/10, perMille%10)
+	return spell.Share(float64(counts.Wins) / float64(counts.RoundTrips))
 }
 
 func (v *blotterPage) tripTally() string {

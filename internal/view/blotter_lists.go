@@ -75,9 +75,10 @@ func (v *blotterPage) holdings() {
 			}
 		}
 	}
-	settled := indentedTable("PLAN", "INSTRUMENT", ">QTY", ">PRICE", "AGAINST")
+	settled := indentedTable("PLAN", "INSTRUMENT", ">QTY", ">PRICE", ">CASH", "AGAINST")
 	list(v, "Settled in cash at expiry", expired, shortList, settled, func(mark bus.Mark) {
-		settled.Row(mark.Plan, spell.Instrument(mark.Instrument), spell.Qty(mark.Qty), spell.Price(mark.Price), MarkSource(mark))
+		settled.Row(mark.Plan, spell.Instrument(mark.Instrument), spell.Qty(mark.Qty), spell.Price(mark.Price),
+			spell.Gain(projector.PositionOf(mark).Value), MarkSource(mark))
 	})
 }
 

@@ -67,7 +67,7 @@ func Standings(b *board.Board, division int, rows []board.Row) Sheet {
 func agentColumns() []Column {
 	return []Column{
 		{"INVALID", false, func(row *board.Row) string {
-			return when(row.Calls > 0 || row.InvalidRate > 0, fmt.Sprintf("%.1f%%", 100*row.InvalidRate))
+			return when(row.Calls > 0 || row.InvalidRate > 0, spell.Share(row.InvalidRate))
 		}},
 		{"TOKENS", false, func(row *board.Row) string { return boardSum.of(spell.Count(row.Tokens), row.Uncounted, row.Calls) }},
 		{"COST", false, func(row *board.Row) string { return boardSum.of(Cost(row.CostUSD), row.Unpriced, row.Calls) }},

@@ -136,8 +136,8 @@ func (p *wakePage) call(title string, call evidence.Call, frame string) {
 
 // Spending spells tokens and cost. What was not reported is called unknown, never zero.
 func Spending(spend evidence.Spend) string {
-	tokens := fmt.Sprintf("%s tokens in (%s cached, %.0f%%) and %s out", spell.Count(spend.Usage.InputTokens),
-		spell.Count(spend.Usage.CacheReadTokens), 100*spend.Usage.CacheHitRate(), spell.Count(spend.Usage.OutputTokens))
+	tokens := fmt.Sprintf("%s tokens in (%s cached, %s) and %s out", spell.Count(spend.Usage.InputTokens),
+		spell.Count(spend.Usage.CacheReadTokens), spell.Share(spend.Usage.CacheHitRate()), spell.Count(spend.Usage.OutputTokens))
 	return partialSum{"at least ", "tokens unknown"}.of(tokens, spend.Uncounted, spend.Calls) + ", " +
 		partialSum{"at least ", "cost unknown"}.of("$"+spend.Cost.String(), spend.Unpriced, spend.Calls)
 }
