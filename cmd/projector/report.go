@@ -39,6 +39,9 @@ func (c *reportCommand) Run(ctx context.Context, env *cli.Env) error {
 	if written.Partial {
 		env.Notef("Some runs or explanations were left out for size. `projector ui` shows them all.")
 	}
+	for _, run := range written.Abridged {
+		env.Notef("Run %s has detail for %d of its %s, which the report lists. `projector ui` shows them all.", terminal.Safe(run.Run), len(run.Dates), spell.Plural(run.Of, "day"))
+	}
 	if env.JSON {
 		return env.PrintJSON(struct {
 			File  string `json:"file"`

@@ -10,6 +10,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run/loop"
+	"github.com/windhover-sim/windhover/internal/sim/engine"
 	"github.com/windhover-sim/windhover/internal/sim/lang"
 	"github.com/windhover-sim/windhover/internal/store"
 )
@@ -23,6 +24,15 @@ type Question struct {
 	Day int
 	// MostOrders bounds each plan's list of orders, unless it is zero or a moment is asked about.
 	MostOrders int
+	// ByDay asks for Report.Days, in place of a report of the whole run.
+	ByDay bool
+}
+
+// reporter is shown a run's evaluations and events, and then reports on them.
+type reporter interface {
+	engine.Observer
+	read(events []bus.Event)
+	finish() *Report
 }
 
 // Run explains a settled run from its bus and its tapes.
@@ -54,7 +64,11 @@ func Run(ctx context.Context, stored *store.BusReader, tapes []loop.Source, find
 	for _, tape := range tapes {
 		sessions = append(sessions, tape.Header.Session)
 	}
-	w := newWatcher(q, at, slices.Compact(sessions))
+	sessions = slices.Compact(sessions)
+	var w reporter = newWatcher(q, at, sessions)
+	if q.ByDay {
+		w = newDailyWatcher(q, sessions)
+	}
 	driver, err := loop.Replay(recording.Meta, recording.Turns)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,8 @@ type Report struct {
 	// Universes holds each choice of members, or only those of the day that was asked about.
 	Universes []Choice `json:"universes,omitempty"`
 	Plans     []*Plan  `json:"plans"`
+	// Days holds a report of each day alone, if that was asked for.
+	Days []*Report `json:"-"`
 
 	days calendar
 }

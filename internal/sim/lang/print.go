@@ -93,6 +93,22 @@ func (p *printer) aside(write func(*printer)) string {
 	return other.String()
 }
 
+// Canonical returns all that the document asks of the engine, whatever its comments, layout and
+// names of PARAMs and LETs.
+func (doc *Document) Canonical() string {
+	var all strings.Builder
+	for _, plan := range doc.Plans {
+		all.WriteString(plan.Canonical())
+	}
+	for _, wake := range doc.Wakes {
+		all.WriteString(wake.Canonical())
+	}
+	for _, other := range appendAll(appendAll(nil, doc.Universes), doc.Views) {
+		all.WriteString(canonical(other, doc.History, ReadsPast))
+	}
+	return all.String()
+}
+
 // Canonical returns the plan without comments, with the values of PARAMs and LETs, and the USING
 // and HISTORY that it inherits. Two plans mean the same if these texts are equal.
 func (plan *Plan) Canonical() string { return canonical(plan, plan.History, plan.Reads) }

@@ -59,9 +59,9 @@ func (l *Ledger) firstLevel(symbol string) (fixed.Price, bool) {
 	return 0, false
 }
 
-// openingLevel returns what AM-settled options settle against. The first level only stands in for
+// OpeningLevel returns what AM-settled options settle against. The first level only stands in for
 // the special opening value, which is made of every member's opening price and may be far from it.
-func (l *Ledger) openingLevel(option *instrument.Instrument) Level {
+func (l *Ledger) OpeningLevel(option *instrument.Instrument) Level {
 	if price, loaded := l.at.Day.OpeningValue(option); loaded {
 		return Level{Price: price, Source: bus.MarkOpeningValue}
 	}
@@ -122,7 +122,7 @@ func (l *Ledger) closingMark(p *Position) bus.Mark {
 	}
 	level := l.ClosingLevel(p.Underlying)
 	if p.settlesAtOpen(l.at.Day) {
-		level = l.openingLevel(&p.Instrument)
+		level = l.OpeningLevel(&p.Instrument)
 	}
 	intrinsic := p.IntrinsicAt(level.Price)
 	switch {

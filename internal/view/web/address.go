@@ -20,7 +20,9 @@ const (
 
 // address names a view. Its numbers count from one, and zero leaves the choice to the view.
 type address struct {
-	Section, Name   string
+	Section, Name string
+	// Symbol and Zoom are choices within a chart, which the browser applies.
+	Symbol, Zoom    string
 	Day, Wake, Page int
 	// Plan is the chosen plan, With the other run of a comparison, and Search the words that narrow a list.
 	Plan, With, Search string
@@ -41,6 +43,7 @@ func parseAddress(location *url.URL) address {
 	}
 	return address{
 		Section: cmp.Or(section, sectionRuns), Name: strings.TrimSpace(name),
+		Symbol: query.Get("symbol"), Zoom: query.Get("zoom"),
 		Day: number("day"), Wake: number("wake"), Page: number("page"),
 		Plan: query.Get("plan"), With: query.Get("with"), Search: query.Get("q"),
 		Tape: query.Get("tape"), Agent: query.Get("agent"),
@@ -56,20 +59,20 @@ func (a address) String() string {
 		path += "%20" // a browser would resolve the dots, and no name ends in a space
 	}
 	query := url.Values{}
-	for key, text := range map[string]string{"plan": a.Plan, "with": a.With, "q": a.Search, "tape": a.Tape, "agent": a.Agent} {
+	for key, text := range map[string]string{"symbol": a.Symbol, "zoom": a.Zoom, "plan": a.Plan, "with": a.With, "q": a.Search, "tape": a.Tape, "agent": a.Agent} {
 		if text != "" {
 			query.Set(key, text)
 		}
 	}
 	for key, n := range map[string]int{"day": a.Day, "page": a.Page, "wake": a.Wake} {
-		if n > 1 || n == 1 && key == "wake" {
+		if n > 1 || n == 1 && key != "page" {
 			query.Set(key, strconv.Itoa(n))
 		}
 	}
 	if len(query) == 0 {
 		return path
 	}
-	return path + "?" + query.Encode()
+	return path + "?" + strings.ReplaceAll(query.Encode(), "%3A", ":")
 }
 
 // Panel reports whether the address is of a part of a run's page.

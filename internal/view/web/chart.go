@@ -10,6 +10,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 	"github.com/windhover-sim/windhover/internal/spell"
+	"github.com/windhover-sim/windhover/internal/tape"
 	"github.com/windhover-sim/windhover/projector"
 )
 
@@ -57,6 +58,16 @@ func signed(side agent.Side, qty fixed.Qty) fixed.Qty {
 }
 
 func (c *marketChart) second(ts fixed.Time) float64 { return tidy(ts.Sub(c.midnight).Seconds(), 3) }
+
+// zoomAround spells a stretch of a session, with some room on either side, as zoom.js reads it.
+func zoomAround(session tape.Header, from, to fixed.Time) string {
+	from, to = max(from, session.Open), min(to, session.Close)
+	room := max(to.Sub(from)/5, 3*time.Minute)
+	clock := func(ts fixed.Time) string {
+		return time.Time{}.Add(session.Hours().OpenClock + ts.Sub(session.Open)).Format(time.TimeOnly)
+	}
+	return clock(max(from.Add(-room), session.Open)) + "-" + clock(min(to.Add(room), session.Close))
+}
 
 // newMarketChart holds the candles that began by a time.
 func newMarketChart(p *prices, through fixed.Time) *marketChart {

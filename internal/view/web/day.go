@@ -190,14 +190,12 @@ func (a *dayActivity) add(event *bus.Event) {
 	}
 }
 
-func (s *site) chartOf(ctx context.Context, d *runDay) (*marketChart, error) {
+// marketOf reads what a day's chart is made from.
+func (s *site) marketOf(ctx context.Context, d *runDay) (*dayActivity, *prices, error) {
 	activity, err := s.activityOf(ctx, d)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	market, err := s.pricesOf(ctx, d.tapes, activity.symbols)
-	if err != nil {
-		return nil, err
-	}
-	return d.chart(activity, market)
+	return activity, market, err
 }

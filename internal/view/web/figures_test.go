@@ -174,7 +174,7 @@ func TestThePageFollowsASplitOnMergedTapes(t *testing.T) {
 	w.Run("driver", "run", "--tape", "abc-*", "--tape", "xyz-*", "--plan", plan, "--fee-share", "0", "--name", "held")
 	site := serve(w)
 	wantAll(t, words(t, site+"/runs/held?day=2"), "abc-20240306 + xyz-20240306", "split 2:1, leaving 20 shares", "dividend of 1 on each of 10 shares")
-	wantAll(t, words(t, site+"/plans/held?plan=p"), "split 2:1, leaving 20 shares")
+	wantAll(t, words(t, site+"/plans/held?day=2&plan=p"), "split 2:1, leaving 20 shares")
 	// 1,000.20 was paid for what is now 20 shares at 49, and a dividend of 10.
 	drawn := chartAt(t, site+"/runs/held?day=2")
 	if got := fmt.Sprint(drawn.Instruments[0].Position[0][1], len(drawn.Instruments), drawn.Net[0][1], drawn.Net[1][1]); got != "20 2 -0.2 -10.2" {

@@ -6,15 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/agents/render"
 	"github.com/windhover-sim/windhover/internal/audit"
-	"github.com/windhover-sim/windhover/internal/run"
-	"github.com/windhover-sim/windhover/internal/run/explain"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/view"
@@ -45,12 +41,11 @@ type wakePanel struct {
 type actionRow struct {
 	Kind agent.ActionKind
 	Text string
-	// Changes set a new document against the one that stood.
-	Changes []change
+	// Changes set a new document against the last that was accepted.
+	Changes  []change
+	Against  acceptedDocument
+	Rejected bool
 }
-
-// change is a line of a document, marked "+", "-" or " ".
-type change struct{ Mark, Text string }
 
 type happening struct {
 	TS   fixed.Time
@@ -73,11 +68,11 @@ func (s *site) drawWake(ctx context.Context, r *foldedRun, at address) (*fragmen
 	if err != nil {
 		return nil, err
 	}
-	return fragment{Address: at, Title: r.Name, calendar: r.calendar()}.fill("wake", panel)
+	return r.fragment(at).fill("wake", panel)
 }
 
 func (s *site) describeWake(ctx context.Context, r *foldedRun, t *turn) (*wakePanel, error) {
-	activity, err := s.activityOf(ctx, r.day(t.Address.Day))
+	activity, err := s.activityOf(ctx, r.day(t.Day))
 	if err != nil {
 		return nil, err
 	}
@@ -149,11 +144,14 @@ func (t *turn) actions() (rows []actionRow) {
 	if t.Capture == nil {
 		return nil
 	}
-	standing := t.standing
+	earlier := t.earlier
 	for _, action := range t.Capture.Turn.Actions {
 		row := actionRow{Kind: action.Kind, Text: strings.TrimSpace(actionText(action) + " " + quoted(action.Note+action.Reason))}
 		if action.Kind == agent.KindSupersede {
-			row.Changes, standing = changes(standing, action.Document), action.Document
+			row.Changes, row.Against, row.Rejected = changes(earlier.text, action.Document), earlier, t.rejected
+			if !t.rejected {
+				earlier = acceptedDocument{text: action.Document, Wake: t.Number}
+			}
 		}
 		rows = append(rows, row)
 	}
@@ -188,31 +186,6 @@ func actionText(action agent.Action) string {
 	return strings.Join(strings.Fields(strings.Join(append(words, action.Instrument, action.Ref, action.View), " ")), " ")
 }
 
-// changes returns every line of two documents, marking those that only one has.
-func changes(before, after string) (lines []change) {
-	whole := func(text string) string {
-		if text = strings.TrimRight(text, "\n"); text != "" {
-			text += "\n"
-		}
-		return text
-	}
-	before, after = whole(before), whole(after)
-	add := func(mark, text string) {
-		for line := range strings.Lines(text) {
-			lines = append(lines, change{mark, strings.TrimSuffix(line, "\n")})
-		}
-	}
-	done := 0
-	for _, edit := range udiff.Lines(before, after) {
-		add(" ", before[done:edit.Start])
-		add("-", before[edit.Start:edit.End])
-		add("+", edit.New)
-		done = edit.End
-	}
-	add(" ", before[done:])
-	return lines
-}
-
 // aftermath is how the engine overruled the agent between a wake and the next, and what else happened.
 type aftermath struct{ Overruled, Followed part[happening] }
 
@@ -243,36 +216,4 @@ func (a *aftermath) add(event *bus.Event) {
 	}
 	words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
 	list.Rows = append(list.Rows, happening{event.Happened(), strings.Join(words, " · ")})
-}
-
-type planPanel struct {
-	Name string
-	// Plan is nil while the run is unfinished.
-	Plan   *explain.Plan
-	Orders part[*explain.Order]
-	// Argument is the run's name as a shell takes it.
-	Argument string
-}
-
-// planPanel replays the whole run, so no page waits for it.
-func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
-	r, err := s.loadRun(ctx, at.Name)
-	if err != nil {
-		return nil, err
-	}
-	panel := planPanel{Name: at.Plan, Argument: run.Quote(r.Name)}
-	if r.State == store.Settled {
-		report, err := cached(s.explanations, r.key, true, func() (*explain.Report, error) {
-			return run.Runner{Store: s.store}.Explain(ctx, r.Name, explain.Question{MostOrders: longestTable})
-		})
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(report.Plans, func(plan *explain.Plan) bool { return plan.Name == at.Plan })
-		if i < 0 {
-			return nil, fmt.Errorf("%w: run %s has no plan %q", errNoView, r.Name, at.Plan)
-		}
-		panel.Plan, panel.Orders = report.Plans[i], part[*explain.Order]{report.Plans[i].Orders, report.Plans[i].MoreOrders}
-	}
-	return fragment{Address: at, Title: r.Name, calendar: r.calendar()}.fill("plan", panel)
 }

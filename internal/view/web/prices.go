@@ -11,6 +11,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run/loop"
+	"github.com/windhover-sim/windhover/internal/sim/ledger"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/tape"
@@ -30,6 +31,8 @@ type prices struct {
 	// touches holds the market at the end of each minute, for the instruments that were asked for.
 	touches map[string][]touch
 	terms   map[string]*instrument.Instrument
+	// levels holds what each option that was asked for could settle against.
+	levels map[string][]ledger.Level
 }
 
 // touch is a bid and an ask. Without quotes both are the last price, and the spread is assumed.
@@ -83,6 +86,7 @@ func readPrices(ctx context.Context, tapes loop.Day, open bool, symbols []string
 		p.end = max(day.Last(), p.Open)
 	}
 	readThrough(p.end)
+	p.levels = settlementLevels(day, symbols)
 	day.Seal(tape.Seal{}) // this closes the candle that an open tape is still making
 	var underlyings []string
 	for _, symbol := range symbols {
@@ -104,6 +108,24 @@ func readPrices(ctx context.Context, tapes loop.Day, open bool, symbols []string
 		}
 	}
 	return p, nil
+}
+
+// settlementLevels asks the engine's own ledger, as it stands at the close.
+func settlementLevels(day *market.Day, symbols []string) map[string][]ledger.Level {
+	closing := &market.Cursor{Day: day}
+	closing.MoveBefore(day.Close)
+	books, levels := ledger.New(closing, nil), map[string][]ledger.Level{}
+	for _, symbol := range symbols {
+		option, err := instrument.ParseSymbol(symbol)
+		if err != nil || option.Kind != instrument.Option {
+			continue
+		}
+		if listed := day.Book(symbol, day.Close); listed != nil {
+			option = listed.Instrument
+		}
+		levels[symbol] = []ledger.Level{books.ClosingLevel(option.Underlying), books.OpeningLevel(&option)}
+	}
+	return levels
 }
 
 func underlyingOf(symbol string) string {

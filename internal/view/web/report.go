@@ -31,6 +31,8 @@ type Written struct {
 	Runs int `json:"runs"`
 	// Partial is set if views were left out for size.
 	Partial bool `json:"partial"`
+	// Abridged lists the runs that were named, and are too long to be shown whole.
+	Abridged []Abridged `json:"abridged,omitempty"`
 }
 
 // contents is all of a report but the view that it opens with.
@@ -83,7 +85,7 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 		return Written{}, errkind.BadInput.Errorf("a report is of 1 to %d runs or grids", mostSubjects)
 	}
 	b := &binder{site: newSite(s, &catalog{store: s, places: map[identity]int{}}), held: map[address]bool{}, explained: map[string]bool{}}
-	b.inReport = true
+	b.inReport, b.detail, b.measured = true, map[string]keptDays{}, map[address]*fragment{}
 	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * 1_000_000
 	add := b.addRunOrGrid
 	if subjects.Grids {
@@ -125,6 +127,8 @@ type binder struct {
 	firstRun *foldedRun
 	// mostBytes bounds bytes, which counts the views' bodies.
 	mostBytes int
+	// measured holds the panels that were drawn to learn their size.
+	measured map[address]*fragment
 	// explained says of each run whether its plans are, and events counts what was replayed for grids.
 	explained map[string]bool
 	events    int64

@@ -11,6 +11,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/sim"
+	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/view"
 	"github.com/windhover-sim/windhover/projector"
@@ -60,15 +61,17 @@ type turn struct {
 	bus.Wake
 	seq int64
 	// Number counts the run's wakes from one, the openings and the close included.
-	Number       int
+	Number, Day  int
 	Address      address
 	TS, Returned fixed.Time
 	// Capture is nil while the answer is awaited.
 	Capture   *agent.Capture
 	Kind      turnKind
 	Did, Said string
-	// standing is the last document that the agent wrote before this wake and has not withdrawn.
-	standing string
+	// rejected is set if the engine took none of the turn's actions.
+	rejected bool
+	// earlier is the last document that the engine accepted before this wake.
+	earlier acceptedDocument
 }
 
 func (s *site) loadRun(ctx context.Context, name string) (*foldedRun, error) {
@@ -124,15 +127,18 @@ func (r *foldedRun) fold(ctx context.Context, s *store.Store) (err error) {
 
 func (r *foldedRun) readTurns() {
 	var latest *turn
-	var standing string
+	var accepted acceptedDocument
 	for i := range r.wakes {
 		event := &r.wakes[i]
 		if event.Turn != nil {
-			standing = latest.answer(sim.Explained(event.Turn))
+			latest.answer(sim.Explained(event.Turn), r.days[latest.Day-1][0].Header.Close)
+			accepted = accepted.after(latest)
 			continue
 		}
-		latest = &turn{Wake: *event.Wake, seq: event.Seq, Number: len(r.turns) + 1, TS: event.TS, Did: "debrief", standing: standing}
-		latest.Address = address{Section: sectionRuns, Name: r.Name, Day: r.dayOf(event.Seq), Wake: latest.Number}
+		latest = &turn{Wake: *event.Wake, seq: event.Seq, Number: len(r.turns) + 1, TS: event.TS, Did: "debrief", earlier: accepted}
+		latest.Day = r.dayOf(event.Seq)
+		latest.Address = r.dayAddress(latest.Day)
+		latest.Address.Wake = latest.Number
 		if len(r.turns) < len(r.blotter.Wakes) {
 			wake := r.blotter.Wakes[len(r.turns)]
 			latest.Did, latest.Returned = view.Did(wake), wake.ReturnTS
@@ -144,22 +150,43 @@ func (r *foldedRun) readTurns() {
 // calendar is the one on whose clock the run is shown.
 func (r *foldedRun) calendar() instrument.Hours { return r.days[0][0].Header.Hours() }
 
-// answer notes how the wake was answered, and returns the document that then stands.
-func (t *turn) answer(capture *agent.Capture) string {
+func (r *foldedRun) dateOf(number int) string { return r.days[number-1][0].Header.Date.String() }
+
+// dayAt returns the number of the day that an address chooses. A wake brings its own.
+func (r *foldedRun) dayAt(at address) (int, error) {
+	switch {
+	case at.Wake > 0 && at.Wake <= len(r.turns):
+		return r.turns[at.Wake-1].Day, nil
+	case at.Day > len(r.days):
+		return 0, fmt.Errorf("%w: run %s has %s", errNoView, r.Name, spell.Plural(len(r.days), "day"))
+	}
+	return max(at.Day, 1), nil
+}
+
+// dayAddress names the day only if the run has several.
+func (r *foldedRun) dayAddress(number int) address {
+	at := runAddress(r.Name)
+	if len(r.days) > 1 {
+		at.Day = number
+	}
+	return at
+}
+
+// fragment begins one of the run's views or panels.
+func (r *foldedRun) fragment(at address) fragment {
+	return fragment{Address: at, Title: r.Name, Refresh: refreshOf(r.Run), Edition: editionOf(r.Run), calendar: r.calendar()}
+}
+
+// answer notes how the wake was answered, on a day that closes at the time given.
+func (t *turn) answer(capture *agent.Capture, dayEnd fixed.Time) {
 	t.Capture, t.Said = capture, capture.Turn.Journal
+	t.rejected = capture.Outcome == agent.OutcomeInvalid || t.Returned >= dayEnd
 	switch {
 	case capture.Outcome != agent.OutcomeTurn && capture.Outcome != agent.OutcomeStandDown:
 		t.Kind, t.Said = failed, capture.Reason
 	case len(capture.Turn.Actions) > 0:
 		t.Kind = acted
 	}
-	standing := t.standing
-	for _, action := range capture.Turn.Actions {
-		if action.Kind == agent.KindSupersede || action.Kind == agent.KindStandDown {
-			standing = action.Document
-		}
-	}
-	return standing
 }
 
 // dayOf returns the number of the day that holds an event. Times cannot tell, since one day of crypto

@@ -4,16 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
-	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/run"
-	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/store/projection"
 	"github.com/windhover-sim/windhover/internal/view"
@@ -65,10 +62,15 @@ type runPage struct {
 	headline
 	Figures, Terms []view.Fact
 	Day            int
-	Tape           *store.Tape
+	// Address is the day's own, whichever led here.
+	Address address
+	// Today is nil until the day has ended.
+	Today *projector.Day
+	Tape  *store.Tape
 	// Merged holds the day's other tapes.
-	Merged  []*store.Tape
-	DayRows []dayRow
+	Merged []*store.Tape
+	// DayList is nil for a run of one day.
+	DayList *dayList
 	// Earlier and Later are the days on either side.
 	Earlier, Later *address
 	Chart          *marketChart
@@ -76,22 +78,13 @@ type runPage struct {
 	Panel     *fragment
 	Turns     []*turn
 	PlanRows  part[planRow]
-	Trips     part[projector.RoundTrip]
+	Trips     part[tripRow]
 	Adjusted  part[projector.Adjustment]
 	DayFills  part[projector.Fill]
-	Expired   []bus.Mark
+	Held      []projector.Position
+	Expired   []expiryRow
 	Overruled part[projector.Notice]
 	Rivals    []address
-}
-
-type dayRow struct {
-	projector.Day
-	Address address
-}
-
-type planRow struct {
-	projector.PlanResult
-	Address address
 }
 
 // Signed is a leg's quantity, negative for a sale.
@@ -113,19 +106,17 @@ func (s *site) runView(ctx context.Context, at address) (*fragment, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	number := max(at.Day, 1)
-	if at.Day == 0 && at.Wake > 0 && at.Wake <= len(r.turns) {
-		number = r.turns[at.Wake-1].Address.Day
-	}
-	if number > len(r.days) {
-		return nil, fmt.Errorf("%w: run %s has %s", errNoView, r.Name, spell.Plural(len(r.days), "day"))
-	}
-	d := r.day(number)
-	page := d.page()
-	if page.headline, err = s.headlineOf(ctx, r); err != nil {
+	return s.dayView(ctx, r, at)
+}
+
+func (s *site) dayView(ctx context.Context, r *foldedRun, at address) (*fragment, error) {
+	number, err := r.dayAt(at)
+	if err != nil {
 		return nil, err
 	}
-	if page.Chart, err = s.chartOf(ctx, d); err != nil {
+	d := r.day(number)
+	page, err := s.dayPage(ctx, d)
+	if err != nil {
 		return nil, err
 	}
 	if len(d.turns) > 0 && at.Plan == "" {
@@ -138,59 +129,37 @@ func (s *site) runView(ctx context.Context, at address) (*fragment, error) {
 		page.Rivals = s.rivalsOf(d)
 	}
 
-	v := fragment{Address: address{Section: sectionRuns, Name: r.Name, Day: number}, Title: r.Name, calendar: r.calendar()}
-	if r.State != store.Settled {
-		v.Refresh = busy
-	}
+	v := r.fragment(address{Section: sectionRuns, Name: r.Name, Day: at.Day})
 	for _, turn := range d.turns {
 		v.leads = append(v.leads, address{Section: sectionWakes, Name: r.Name, Wake: turn.Number})
 	}
 	for _, plan := range page.PlanRows.Rows {
-		v.leads = append(v.leads, address{Section: sectionPlans, Name: r.Name, Plan: plan.Name})
-	}
-	if page.Later != nil {
-		v.leads = append(v.leads, *page.Later)
+		v.leads = append(v.leads, address{Section: sectionPlans, Name: r.Name, Day: page.Address.Day, Plan: plan.Name})
 	}
 	return v.fill("run", page)
 }
 
-func (d *runDay) page() runPage {
-	r, blotter := d.run, d.run.blotter
-	onDay := func(number int) address { return address{Section: sectionRuns, Name: r.Name, Day: number} }
-	page := runPage{
-		Figures: r.figures, Terms: r.terms, Day: d.number, Tape: d.tape, Merged: d.tapes[1:],
-		Turns: d.turns, DayFills: firstOf(d.fills), Adjusted: firstOf(blotter.Adjustments), Overruled: firstOf(blotter.Notices),
+func (s *site) dayPage(ctx context.Context, d *runDay) (page runPage, err error) {
+	r := d.run
+	page = runPage{
+		Figures: r.figures, Terms: r.terms, Day: d.number, Address: r.dayAddress(d.number), Today: d.settled, Tape: d.tape, Merged: d.tapes[1:],
+		Turns: d.turns, PlanRows: firstOf(d.planRows()), DayFills: firstOf(d.fills), Held: d.held(),
+		Adjusted: firstOf(d.adjustments), Overruled: firstOf(r.blotter.Notices),
 	}
-	if d.number > 1 {
-		page.Earlier = new(onDay(d.number - 1))
-	}
-	if d.number < len(r.days) && d.settled != nil {
-		page.Later = new(onDay(d.number + 1))
+	if page.headline, err = s.headlineOf(ctx, r); err != nil {
+		return page, err
 	}
 	if len(r.days) > 1 {
-		for i, day := range blotter.Days {
-			page.DayRows = append(page.DayRows, dayRow{day, onDay(i + 1)})
-		}
+		page.DayList = s.dayListOf(r, d.number)
+		page.Earlier, page.Later = page.DayList.neighbours()
 	}
-	var plans []planRow
-	for _, plan := range blotter.Plans {
-		plans = append(plans, planRow{plan, address{Section: sectionRuns, Name: r.Name, Day: d.number, Plan: plan.Name}})
+	activity, market, err := s.marketOf(ctx, d)
+	if err != nil {
+		return page, err
 	}
-	page.PlanRows = firstOf(plans)
-	var trips []projector.RoundTrip
-	for trip := range blotter.RoundTripRows().All() {
-		if trip.Opened > d.tape.Header.Close {
-			break
-		}
-		if trip.Closed == 0 || trip.Closed >= d.tape.Header.Open {
-			trips = append(trips, trip)
-		}
-	}
-	page.Trips = firstOf(trips)
-	if d.settled != nil {
-		page.Expired = slices.DeleteFunc(slices.Clone(d.settled.Marks), func(mark bus.Mark) bool { return !mark.Expired })
-	}
-	return page
+	page.Trips, page.Expired = d.tripRows(market), d.expiryRows(market)
+	page.Chart, err = d.chart(activity, market)
+	return page, err
 }
 
 // rivalsOf returns comparisons with the latest other runs on the day's tape, those of its own grid first.

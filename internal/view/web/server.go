@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -15,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/windhover-sim/windhover/internal/errkind"
@@ -138,6 +136,10 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request) bool {
 
 func (s *Server) show(w http.ResponseWriter, r *http.Request) {
 	at, status := parseAddress(r.URL), http.StatusOK
+	tag := s.site.settledTag(r.Context(), at)
+	if tag != "" && unchanged(w, r, tag) {
+		return
+	}
 	v, err := s.site.draw(r.Context(), at)
 	if err != nil {
 		status = statusOf(err)
@@ -153,15 +155,22 @@ func (s *Server) show(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	tag := fmt.Sprintf(`"%x"`, xxhash.Sum64(body.Bytes()))
-	w.Header().Set("ETag", tag)
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	if r.Header.Get("If-None-Match") == tag {
-		w.WriteHeader(http.StatusNotModified)
+	if (tag == "" || status != http.StatusOK) && unchanged(w, r, entityTag(body.Bytes())) {
 		return
 	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	_, _ = w.Write(body.Bytes()) // a browser that has left needs no more
+}
+
+// unchanged tags the response, and ends it if the browser has that version already.
+func unchanged(w http.ResponseWriter, r *http.Request, tag string) bool {
+	w.Header().Set("ETag", tag)
+	if r.Header.Get("If-None-Match") != tag {
+		return false
+	}
+	w.WriteHeader(http.StatusNotModified)
+	return true
 }
 
 func statusOf(err error) int {

@@ -75,7 +75,7 @@ func TestRunsThatAreOddOrGone(t *testing.T) {
 	site := serve(w)
 	wantAll(t, fragment(t, site+"/runs"), `href="/runs/..%20"`, "removed")
 	wantAll(t, words(t, site+"/runs/..%20"), "evidence was removed", "at 09:30")
-	wantAll(t, words(t, site+"/compare/..%20?with="+url.QueryEscape("100% <b>")), "No decision differs", "nor does any fill")
+	wantAll(t, words(t, site+"/compare/..%20?with="+url.QueryEscape("100% <b>")), "No decision differs", "No fill differs")
 	for _, path := range []string{"/runs/gone", "/runs/..%20?day=2", "/runs/..%20?wake=99", "/plans/..%20?plan=none"} {
 		wantStatus(t, http.StatusNotFound, site+path)
 	}

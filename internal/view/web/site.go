@@ -30,6 +30,8 @@ type site struct {
 	catalog *catalog
 	// inReport leaves out what only a server can answer.
 	inReport bool
+	// detail names, for each run that a report abridges, the days that it keeps.
+	detail map[string]keptDays
 
 	// These hold only what can no longer change.
 	runs         *lru.Cache[runKey, *foldedRun]
@@ -46,7 +48,7 @@ func newSite(s *store.Store, runs *catalog) *site {
 	return &site{
 		store: s, catalog: runs,
 		runs: newCache[runKey, *foldedRun](4), activity: newCache[activityKey, *dayActivity](4), prices: newCache[string, *prices](256),
-		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](16),
+		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](4),
 		symbols: newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
 		rankings: newCache[string, *ranking](mostSubjects),
 	}
@@ -76,6 +78,8 @@ type fragment struct {
 	// Refresh is zero if the view cannot change.
 	Refresh time.Duration
 	Body    template.HTML
+	// Edition tells the runs that are shown from others that had their names. It is empty for any other view.
+	Edition string
 	// calendar is the one on whose clock times are shown. It is zero if there are none.
 	calendar instrument.Hours
 	// leads are the addresses that a report of this view should hold too.

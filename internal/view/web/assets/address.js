@@ -4,20 +4,41 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const parse = (address) => new URL(address, "http://page");
 const home = main.firstElementChild.dataset.address;
 const here = () => parse(inReport ? location.hash.slice(1) || home : location.pathname + location.search);
-const hrefOf = (url) => (inReport ? "#" : "") + url.pathname + url.search;
+const hrefOf = (url) => (inReport ? "#" : "") + url.pathname + url.search.replaceAll("%3A", ":");
+const urlOf = (link) => parse(link.getAttribute("href").replace(/^#/, ""));
 
 // keyOf is the same for all spellings of an address. The parameters named are left out.
 function keyOf(url, ...without) {
   const query = [...url.searchParams].filter(([name]) => !without.includes(name));
   return JSON.stringify([url.pathname.split("/").map(decodeURIComponent), query.sort()]);
 }
-const pageKey = (url) => keyOf(url, "wake", "plan", "symbol");
 
-function go(url) {
-  const same = pageKey(url) === shownKey;
-  if (same && chosen.symbol && !url.searchParams.has("symbol")) url.searchParams.set("symbol", chosen.symbol);
-  history[same ? "replaceState" : "pushState"](null, "", hrefOf(url));
+// pageChoices are the parameters that choose within a page, by the part of it that they change.
+const pageChoices = { panel: ["wake", "plan"], chart: ["symbol", "zoom"] };
+const pageKey = (url) => keyOf(url, ...Object.values(pageChoices).flat());
+
+// amended returns a copy of an address with one parameter set, or left out if it is empty.
+function amended(url, name, value) {
+  const copy = new URL(url);
+  if (value) copy.searchParams.set(name, value);
+  else copy.searchParams.delete(name);
+  return copy;
+}
+
+// go makes a step in the history, unless it leads nowhere new or is only in passing.
+function go(url, passing) {
+  history[passing || keyOf(url) === keyOf(here()) ? "replaceState" : "pushState"](null, "", hrefOf(url));
   show();
+}
+
+const amend = (name, value) => go(amended(here(), name, value));
+
+// follow goes where a link leads. Within a page, a part of which the link says nothing stays as it is.
+function follow(link, passing) {
+  let url = urlOf(link);
+  const kept = shows(url) ? Object.values(pageChoices).filter((names) => !names.some((name) => url.searchParams.has(name))) : [];
+  for (const name of kept.flat()) url = amended(url, name, here().searchParams.get(name));
+  go(url, passing);
 }
 
 addEventListener("popstate", () => show("history"));

@@ -1,11 +1,11 @@
 // A day's candles, with a run's marks on them and its net and position beneath. chart.go describes the data.
 
 // chosen is what the reader has picked. It outlasts the redrawing of a live run.
-const chosen = { wake: 0, symbol: "", zoom: null };
+const chosen = { wake: 0, symbol: "", zoom: "" };
 
 const ARROWS = { buy: [[0, 0], [5, 9], [-5, 9]], sell: [[0, 0], [5, -9], [-5, -9]] };
 const DIAMOND = [[0, -5.5], [5.5, 0], [0, 5.5], [-5.5, 0]];
-const WAKE_ROW = 11;
+const WAKE_ROW = 11, PINNED_ROW = 25;
 
 const latest = (rows, second) => rows.findLast((row) => row[0] <= second);
 const within = (rows, from, to) => rows.filter((row) => row[0] >= from && row[0] <= to);
@@ -50,11 +50,34 @@ function drawWakes({ x, box, line, shape, height }, colours, wakes, marked) {
   }
 }
 
-function drawTrading({ x, y, line, shape }, colours, { orders, fills, optionFills, candles }) {
-  const sideOf = (qty) => (qty > 0 ? [colours.gain, ARROWS.buy] : [colours.loss, ARROWS.sell]);
-  for (const [start, limit, qty, end] of orders) {
-    line(sideOf(qty)[0], [[x(start), y(limit)], [Math.max(x(end), x(start) + 2), y(limit)]], 1.5, [2, 2]);
+const restingBetween = (orders, from, to) => orders.filter(([start, , , end]) => start <= to && end > from);
+const spellOrder = ([, limit, qty]) => `${qty > 0 ? "buy" : "sell"} ${number(Math.abs(qty), 0, 8)} at ${number(limit, 2)}`;
+
+// priceRange holds the candles and fills between two times, and the resting orders that are near enough not to flatten them.
+function priceRange({ candles, fills, orders }, from, to, candleLength) {
+  const prices = [...within(candles, from - candleLength, to).flatMap((candle) => [candle[2], candle[3]]), ...within(fills, from, to).map((fill) => fill[1])];
+  const reach = chosen.zoom ? 3 : 0.1, [lowest, highest] = padded(prices, reach, reach, 0.1);
+  const limits = restingBetween(orders, from, to).map((order) => order[1]).filter((limit) => limit >= lowest && limit <= highest);
+  return padded([...prices, ...limits], 0.07, 0.16, 0.1);
+}
+
+// drawOrders keeps an order that is off the scale at the edge, with its price wherever there is room for that.
+function drawOrders({ x, y, width, height, line, text }, colours, orders) {
+  const labelled = { "↑": -Infinity, "↓": -Infinity }, labelWidth = 150;
+  for (const order of orders) {
+    const [start, limit, qty, end] = order, colour = qty > 0 ? colours.gain : colours.loss, left = Math.max(x(start), 0);
+    if (x(end) < 0 || left > width) continue;
+    const beyond = y(limit) < WAKE_ROW ? "↑" : y(limit) > height ? "↓" : "", level = { "↑": PINNED_ROW, "↓": height - 2 }[beyond] ?? y(limit);
+    line(beyond ? faint(colour, 0.5) : colour, [[left, level], [Math.min(Math.max(x(end), left + 2), width), level]], 1.5, [2, 2]);
+    const at = Math.min(left + 4, width - labelWidth);
+    if (!beyond || at < labelled[beyond] + labelWidth) continue;
+    text(colour, `${beyond} ${spellOrder(order)}`, at, level + (beyond === "↑" ? 9 : -8));
+    labelled[beyond] = at;
   }
+}
+
+function drawFills({ x, y, shape }, colours, { fills, optionFills, candles }) {
+  const sideOf = (qty) => (qty > 0 ? [colours.gain, ARROWS.buy] : [colours.loss, ARROWS.sell]);
   // A crowd of arrows would hide the candles.
   const size = fills.length > 150 ? 0.6 : 1;
   for (const [second, price, qty] of fills) {
@@ -85,15 +108,6 @@ function drawArea({ ctx, x, y, width, height, path, line }, colours, rows, above
   }
 }
 
-// timeCanvas is a canvas over the session, which zooms together with the page's others.
-function timeCanvas(figure, colours, { open, close }, options) {
-  const seconds = Array.from({ length: (close - open) / 60 - 1 }, (_, minute) => open + 60 * (minute + 1));
-  const plot = canvas(figure, colours, { span: [open, close], zoom: seconds, sync: "day", ...options });
-  if (chosen.zoom) plot.setScale("x", chosen.zoom);
-  plot.hooks.setScale = [({ scales }, key) => key === "x" && (chosen.zoom = { min: scales.x.min, max: scales.x.max })];
-  return plot;
-}
-
 drawers.market = (figure, day, colours) => {
   const shown = day.instruments.find(({ symbol }) => symbol === chosen.symbol) ?? day.instruments[0]
     ?? { name: "No prices yet", candles: [], fills: [], optionFills: [], orders: [], position: [] };
@@ -104,27 +118,28 @@ drawers.market = (figure, day, colours) => {
     .filter(([, rows]) => rows.length > 0);
 
   let seconds = 60, candles = shown.candles;
-  const hover = (second) => {
-    const candle = latest(candles, second ?? Infinity), end = second === null || !candle ? Infinity : candle[0] + seconds;
-    const pairs = [["", shown.name]];
+  // Without a cursor, the readout is of the end of what is in sight.
+  const hover = (cursor) => {
+    const second = cursor ?? stretchOf(chosen.zoom, day).max, candle = latest(candles, second), pairs = [["", shown.name]];
     if (candle) pairs.push([`${seconds / 60}m`, clock(candle[0])], ...[..."OHLC"].map((name, i) => [name, number(candle[i + 1], 2)]));
-    if (day.net.length) pairs.push(["Net", money(latest(day.net, end)[1])]);
-    if (steps.length) pairs.push([held, number(latest(steps, end)[1], 0, 8)]);
+    if (lower.length && (cursor !== null || chosen.zoom)) pairs.push(["At", clock(second, true)]);
+    if (day.net.length) pairs.push(["Net", money((latest(day.net, second) ?? day.net[0])[1])]);
+    if (steps.length) pairs.push([held, number((latest(steps, second) ?? steps[0])[1], 0, 8)]);
+    const resting = restingBetween(shown.orders, second, second);
+    if (resting.length) pairs.push(["Resting", resting.slice(0, 2).map(spellOrder).join(", ") + (resting.length > 2 ? ` and ${resting.length - 2} more` : "")]);
     say(figure, pairs);
   };
   const top = timeCanvas(figure, colours, day, {
     height: figure.clientWidth < 700 ? 250 : 330, hover,
     axes: [timeAxis(colours, lower.length === 0), valueAxis(colours, (price) => number(price, 2), { space: 42 })],
-    range: (from, to) => padded([
-      ...within(shown.candles, from - seconds, to).flatMap((candle) => [candle[2], candle[3]]),
-      ...within(shown.fills, from, to).map((fill) => fill[1]),
-    ], 0.07, 0.16, 0.1),
+    range: (from, to) => priceRange(shown, from, to, seconds),
     draw(pen) {
       seconds = candleSeconds(pen.x(60) - pen.x(0));
       candles = merged(shown.candles, day.open, seconds);
       drawWakes(pen, colours, day.wakes, true);
       drawCandles(pen, colours, candles, seconds);
-      drawTrading(pen, colours, shown);
+      drawOrders(pen, colours, shown.orders);
+      drawFills(pen, colours, shown);
       hover(null);
     },
   });
@@ -155,11 +170,11 @@ drawers.nets = (figure, day, colours) => {
     range: (from, to) => padded([0, ...day.nets.flatMap((rows) => standing(rows, from, to))], 0.08, 0.18, 10),
     draw({ x, y, width, height, line, text }) {
       line(colours.rule, [[0, y(0)], [width, y(0)]]);
-      if (day.parted) {
-        const at = x(day.parted), flipped = at > width - 120;
+      [["decisions", day.decision], ["trades", day.trade]].filter(([, second]) => second !== undefined).forEach(([what, second], row) => {
+        const at = x(second), flipped = at > width - 120;
         line(colours.ink, [[at, 0], [at, height]], 1, [2, 3]);
-        text(colours.ink, "first difference", at + (flipped ? -6 : 6), 8, flipped ? "right" : "left");
-      }
+        text(colours.ink, `${what} part`, at + (flipped ? -6 : 6), 8 + 14 * row, flipped ? "right" : "left");
+      });
       day.nets.forEach((rows, i) => line(styles[i].colour, rows.map(([second, net]) => [x(second), y(net)]), 1.6, styles[i].dash));
     },
   });

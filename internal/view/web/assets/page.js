@@ -3,11 +3,17 @@
 const held = new Map(all("template[data-holds]").map((template) => [keyOf(parse(template.dataset.holds)), template.content.firstElementChild]));
 if (inReport) held.set(keyOf(parse(home)), main.firstElementChild.cloneNode(true));
 
+// heldView finds a view or a panel in a report. A wake's panel knows which day's page it belongs on.
+function heldView(url) {
+  if (/^\/(wakes|plans)\//.test(url.pathname)) return held.get(keyOf(url));
+  const wake = url.searchParams.get("wake"), page = wake && heldView(panelAt(url, { wake }))?.querySelector("[data-page]")?.dataset.page;
+  return held.get(pageKey(page ? parse(page) : url));
+}
+
 // load returns a view's element, or null if it has not changed since the tag.
 async function load(url, tag) {
   if (inReport) {
-    const view = held.get(keyOf(url)) ?? (/^\/(wakes|plans)\//.test(url.pathname) ? null : held.get(pageKey(url)));
-    return view?.cloneNode(true) ?? Object.assign(element("div", element("p", "This report does not hold that view. `projector ui` shows it.")), { className: "panel note" });
+    return heldView(url)?.cloneNode(true) ?? Object.assign(element("div", element("p", "This report does not hold that view. `projector ui` shows it.")), { className: "panel note" });
   }
   const response = await fetch(url.pathname + url.search, { headers: { "Windhover-Fragment": "1", ...(tag && { "If-None-Match": tag }) } });
   if (response.status === 304) return null;
@@ -39,37 +45,50 @@ function patch(view, fresh) {
   before.forEach((region, i) => region.sent === after[i].sent || swap(region, after[i]));
   if (panel && freshPanel && panel.dataset.address === freshPanel.dataset.address && panel.sent !== freshPanel.sent) swap(panel, freshPanel);
   // A plan that had to wait for its run to settle is asked for again.
-  if (panel && !freshPanel && fresh.dataset.refresh === "0") panel.dataset.address = "";
+  if (panel && !freshPanel && fresh.dataset.refresh !== view.dataset.refresh) panel.dataset.address = "";
   Object.assign(view.dataset, fresh.dataset);
   view.tag = fresh.tag;
 }
 
-let visits = 0, timer, shownKey = pageKey(here());
+let visits = 0, timer, shownKey = pageKey(withDay(here(), main));
+
+// shows reports whether an address is of the page that is shown, which may have been reached without naming its day.
+const shows = (url) => pageKey(url) === shownKey || Boolean(inspector()) && pageKey(url) === pageKey(parse(inspector().dataset.page));
+
+// replaceView puts another page in place of the one shown, and says so if only the run behind its address has changed.
+function replaceView(fresh, same) {
+  const remade = same && main.firstElementChild.dataset.edition && fresh.dataset.edition;
+  main.replaceChildren(prepare(fresh));
+  if (remade) fresh.prepend(Object.assign(element("p", "A run on this page was removed and made again. This is the new one."), { className: "reasons" }));
+  for (const day of all("[aria-current=date]")) reveal(day);
+  chosen.wake = 0;
+}
 
 // show makes the page agree with its address. Its cause is a "link", the "history", a "refresh", which asks
 // for the view even if the page has it, or a "search", which changes the address yet must leave the search box alone.
 async function show(cause = "link") {
-  const visit = ++visits, current = () => visit === visits, url = here(), started = performance.now(), status = document.getElementById("status");
+  const visit = ++visits, current = () => visit === visits, asked = here(), started = performance.now(), status = document.getElementById("status");
   clearTimeout(timer);
   try {
-    const same = pageKey(url) === shownKey, view = main.firstElementChild;
-    if (!same) leave(shownKey);
-    const fresh = same && cause !== "refresh" ? null : await load(url, same && view.tag);
+    const view = main.firstElementChild;
+    if (!shows(asked)) leave(shownKey);
+    const fresh = shows(asked) && listsWake(asked) && cause !== "refresh" ? null : await load(asked, shows(asked) && view.tag);
     if (cause === "refresh") await released;
     if (!current()) return;
-    const arrived = fresh && !same && cause !== "search";
-    if (arrived) {
-      main.replaceChildren(prepare(fresh));
-      Object.assign(chosen, { wake: 0, zoom: null });
-    } else if (fresh) patch(view, prepare(fresh));
+    const url = withDay(asked, fresh ?? view), same = shows(url);
+    if (keyOf(url) !== keyOf(asked)) history.replaceState(null, "", hrefOf(url));
+    const arrived = fresh && cause !== "search" && (!same || fresh.dataset.edition !== view.dataset.edition);
+    if (arrived) replaceView(fresh, same);
+    else if (fresh) patch(view, prepare(fresh));
     shownKey = pageKey(url);
     const { title, address } = main.firstElementChild.dataset, symbol = url.searchParams.get("symbol") ?? "", afresh = symbol !== chosen.symbol;
     document.title = `${title ?? "Not shown"} · Windhover`;
     for (const link of all(".bar nav a")) {
-      const { pathname } = parse(link.getAttribute("href").replace("#", "")), own = parse(address ?? "").pathname;
+      const { pathname } = urlOf(link), own = parse(address ?? "").pathname;
       link.ariaCurrent = own === pathname || own.startsWith(`${pathname}/`) ? "page" : null;
     }
     chosen.symbol = symbol;
+    showZoom(url.searchParams.get("zoom") ?? "");
     drawFigures(afresh);
     // By then the figures have their heights.
     if (arrived) queueMicrotask(() => arrive(shownKey, cause === "history"));
@@ -80,24 +99,27 @@ async function show(cause = "link") {
     if (!(error instanceof TypeError) || inReport) reportError(error);
   }
   if (!current()) return;
-  root.dataset.shown = url.pathname + url.search;
+  root.dataset.shown = here().pathname + here().search;
   // A view that is slow to make is asked for less often, so that watching never starves the work.
   const pause = inReport ? 0 : status.textContent ? 3000 : Number(main.firstElementChild.dataset.refresh);
   const again = () => (document.hidden ? (timer = setTimeout(again, pause)) : show("refresh"));
   if (pause) timer = setTimeout(again, Math.max(pause, 4 * (performance.now() - started)));
 }
 
+// linkOfRow returns where a row leads. The further legs of a round trip lead where its first does.
+const linkOfRow = (row) => (row?.matches(".leg") ? linkOfRow(row.previousElementSibling) : row?.querySelector("a[href]"));
+
 document.addEventListener("click", (event) => {
-  const { target } = event, url = here(), symbol = target.closest("[data-symbol]")?.dataset.symbol;
-  const link = target.closest("a[href]") ?? target.closest(".choices tr")?.querySelector("a[href]");
+  const { target } = event, symbol = target.closest("[data-symbol]")?.dataset.symbol;
+  const link = target.closest("a[href]") ?? linkOfRow(target.closest(".choices tr"));
   for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
   if (target.closest("[data-fold] > summary")) folds.set(target.closest("details").dataset.fold, !target.closest("details").open);
-  if (symbol) {
-    url.searchParams.set("symbol", symbol);
-    go(url);
-  } else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+  if (symbol) amend("symbol", symbol);
+  else if (target.closest(".unzoom")) amend("zoom", "");
+  else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
-    go(parse(link.getAttribute("href").replace(/^#/, "")));
+    follow(link);
+    if (link.matches("[data-zoom]")) document.querySelector("[data-plot]").scrollIntoView({ block: "nearest" });
     // Where the panel is not beside the list, a choice would otherwise change nothing in sight.
     if (link.matches("[data-wake], [data-plan]") && event.isTrusted && getComputedStyle(inspector()).position === "static") inspector().scrollIntoView();
   }
@@ -110,8 +132,8 @@ document.addEventListener("keydown", (event) => {
   if (step && inspector() && !event.target.matches("pre, .scroll")) {
     // The list knows the next wake before the panel has loaded; only the panel knows another day's.
     const link = document.querySelector(chosen.wake ? `[data-wake="${chosen.wake + step}"]` : "[data-wake]")
-      ?? document.querySelector(`#inspector:not([aria-busy]) [rel="${step < 0 ? "prev" : "next"}"]`);
-    link?.click();
+      ?? document.querySelector(`#inspector:not([aria-busy]) [rel="${step < 0 ? "prev" : "next"}"][href]`);
+    if (link) follow(link, event.repeat);
   } else if (event.key === "/" && search) search.select();
   else return;
   event.preventDefault();
@@ -119,11 +141,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("submit", (event) => event.preventDefault());
 document.addEventListener("input", ({ target }) => {
-  const url = here();
-  url.searchParams.delete("page");
-  if (target.value) url.searchParams.set("q", target.value);
-  else url.searchParams.delete("q");
-  history.replaceState(null, "", hrefOf(url));
+  history.replaceState(null, "", hrefOf(amended(amended(here(), "page", ""), "q", target.value)));
   show("search");
 });
 

@@ -90,18 +90,28 @@ function pen(plot, colours, draw) {
   ctx.restore();
 }
 
-// canvas makes a plot that has scales, axes and a cursor, and whose marks its caller draws.
-function canvas(figure, colours, { height, span, range, axes, draw, hover, zoom, sync }) {
+// canvas makes a plot that has scales, axes and a cursor, and whose marks its caller draws. A drag across it
+// is handed to select, if there is one, and otherwise zooms it.
+function canvas(figure, colours, { height, span, range, axes, draw, hover, zoom, select, sync }) {
   const host = figure.querySelector(".plots");
   let visible = span;
   const plot = new uPlot({
     width: host.clientWidth, height, axes, legend: { show: false }, padding: [4, 0, 4, 16],
     series: [{}, { paths: () => null, points: { show: false } }],
     scales: { x: { time: false, range: (_, from, to) => (visible = [from, to]) }, y: { range: () => range(...visible) } },
-    cursor: { y: false, points: { show: false }, drag: { x: Boolean(zoom), y: false, dist: 6 }, sync: { key: sync, scales: ["x", null] } },
+    cursor: {
+      y: false, points: { show: false }, drag: { x: Boolean(zoom), y: false, dist: 6, setScale: !select },
+      sync: { key: sync, scales: ["x", null], filters: { pub: (type) => !select || type === "mousemove" } },
+    },
     hooks: {
       draw: [(own) => pen(own, colours, draw)],
       setCursor: [(own) => hover?.(own.cursor.left >= 0 ? own.posToVal(own.cursor.left, "x") : null, own)],
+      setSelect: [(own) => {
+        const { left, width } = own.select;
+        if (!select || width === 0) return;
+        own.setSelect({ width: 0 }, false);
+        select(own.posToVal(left, "x"), own.posToVal(left + width, "x"));
+      }],
     },
   }, [[span[0], ...(zoom ?? []), span[1]], [0, ...(zoom ?? []).map(() => 0), 0]], host);
   drawn.get(figure).push(plot);

@@ -1,0 +1,163 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/projector"
+)
+
+// How much of a long run a report shows in detail.
+const (
+	// wholeRunDays is the length of a run that is never abridged.
+	wholeRunDays = 20
+	// mostDetailedDays and mostDetailBytes bound the days of a longer one, but for its landmarks.
+	mostDetailedDays = 64
+	mostDetailBytes  = 3_800_000
+)
+
+// Abridged says which days of a long run a report has charts, wakes and fills for.
+type Abridged struct {
+	Run   string   `json:"run"`
+	Dates []string `json:"detailed_days"`
+	Of    int      `json:"days"`
+}
+
+// keptDays holds, by a day's number, why a report keeps it.
+type keptDays map[int]string
+
+type notableDay struct {
+	number int
+	why    string
+}
+
+// landmarks are the days that every report of a long run keeps. A day may be named twice.
+func (r *foldedRun) landmarks() []notableDay {
+	days := r.blotter.Days
+	net := func(day projector.Day) fixed.Money { return day.PnL.Net }
+	list := []notableDay{
+		{dayWithMost(days, func(day projector.Day) fixed.Money { return -net(day) }), "worst day"},
+		{dayWithMost(days, net), "best day"},
+	}
+	if low := r.blotter.Drawdown.TS; low != 0 {
+		list = append(list, notableDay{1 + sort.Search(len(days)-1, func(i int) bool { return days[i].Close >= low }), "low of the drawdown"})
+	}
+	return append(list, notableDay{1, "first day"}, notableDay{len(days), "last day"})
+}
+
+// otherDays returns every day, those that matter most first: the first of each kind of refusal or
+// limit, the busiest, and then by the size of the net.
+func (r *foldedRun) otherDays() (list []notableDay) {
+	days := r.blotter.Days
+	noted := map[string]bool{}
+	for _, notice := range r.blotter.Notices {
+		why := "first " + string(notice.Kind) + " (" + cmp.Or(notice.Code, notice.Subject) + ")"
+		if number := r.dayOf(notice.Seq); !noted[why] && number <= len(days) {
+			noted[why], list = true, append(list, notableDay{number, why})
+		}
+	}
+	list = append(list, notableDay{dayWithMost(days, func(day projector.Day) int { return day.Fills }), "most fills"})
+	bySize := make([]notableDay, len(days))
+	for i, day := range days {
+		bySize[i] = notableDay{i + 1, [...]string{"large loss", "", "large gain"}[cmp.Compare(day.PnL.Net, 0)+1]}
+	}
+	size := func(day notableDay) fixed.Money { return max(days[day.number-1].PnL.Net, -days[day.number-1].PnL.Net) }
+	slices.SortStableFunc(bySize, func(a, b notableDay) int { return cmp.Compare(size(b), size(a)) })
+	return append(list, bySize...)
+}
+
+// dayWithMost returns the number of the first day that has the most of something.
+func dayWithMost[N cmp.Ordered](days []projector.Day, measure func(projector.Day) N) int {
+	most := 0
+	for i, day := range days {
+		if measure(day) > measure(days[most]) {
+			most = i
+		}
+	}
+	return most + 1
+}
+
+// draw is the site's, but a run's first view leads to the days that the report keeps of it.
+func (b *binder) draw(ctx context.Context, at address) (*fragment, error) {
+	if v := b.measured[at]; v != nil {
+		delete(b.measured, at)
+		return v, nil
+	}
+	if at != runAddress(at.Name) {
+		return b.site.draw(ctx, at)
+	}
+	r, err := b.loadRun(ctx, at.Name)
+	if err != nil || len(r.days) == 1 {
+		return b.site.draw(ctx, at)
+	}
+	if _, chosen := b.detail[r.Name]; !chosen && len(r.blotter.Days) > wholeRunDays {
+		b.abridge(ctx, r)
+	}
+	v, err := b.site.draw(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	list := b.dayListOf(r, 0)
+	for _, row := range list.Rows {
+		v.leads = append(v.leads, row.Address)
+	}
+	if list.unsettled != nil {
+		v.leads = append(v.leads, *list.unsettled)
+	}
+	return v, nil
+}
+
+// abridge chooses the days to keep. A run that is only part of a grid keeps just its landmarks.
+func (b *binder) abridge(ctx context.Context, r *foldedRun) {
+	kept, candidates := keptDays{}, r.landmarks()
+	b.detail[r.Name] = kept
+	landmarks, named := len(candidates), slices.Contains(b.Tabs, tab{r.Name, runAddress(r.Name)})
+	if named {
+		candidates = append(candidates, r.otherDays()...)
+	}
+	bytes := 0
+	for i, day := range candidates {
+		if _, found := kept[day.number]; found {
+			continue
+		}
+		if named {
+			bytes += b.measure(ctx, r.dayAddress(day.number))
+		}
+		if i >= landmarks && (bytes > mostDetailBytes || len(kept) == mostDetailedDays) {
+			break
+		}
+		kept[day.number] = day.why
+	}
+	if len(kept) == len(r.blotter.Days) {
+		b.detail[r.Name] = nil
+	} else if named {
+		abridged := Abridged{Run: r.Name, Of: len(r.days)}
+		for _, number := range slices.Sorted(maps.Keys(kept)) {
+			abridged.Dates = append(abridged.Dates, r.dateOf(number))
+		}
+		b.Abridged = append(b.Abridged, abridged)
+	}
+}
+
+// measure returns about how many bytes a day and its panels take. The panels are kept for the report,
+// but the day's page lists the other days, which are yet to be chosen. A view that cannot be drawn
+// counts for nothing, and the report says why in its place.
+func (b *binder) measure(ctx context.Context, day address) int {
+	const listBytes, wrapperBytes = 220 * mostDetailedDays / 2, 200
+	page, err := b.site.draw(ctx, day)
+	if err != nil {
+		return 0
+	}
+	bytes := len(page.Body) + listBytes
+	for _, at := range page.leads {
+		if panel, err := b.site.draw(ctx, at); err == nil {
+			b.measured[at] = panel
+			bytes += len(panel.Body) + wrapperBytes
+		}
+	}
+	return bytes
+}
