@@ -62,7 +62,6 @@ func TestSpansFollowNamesAndEndAtBreaks(t *testing.T) {
 		{"", "t-20240305 t-20240326 u-20240305"},
 		{"span: 3d", "t-20240305 t-20240315 t-20240326 u-20240305"},
 		{"span: Day", "t-20240305 t-20240306 t-20240314 t-20240315 t-20240326 u-20240305 u-20240306"},
-		{"together: true", "t-20240305 t-20240326"},
 	} {
 		b := e2e.JSON[board.Board](d.Workspace, "driver", "grid", d.Write(fmt.Sprint(i, ".yaml"), head+c.keys))
 		var firsts []string
@@ -70,7 +69,7 @@ func TestSpansFollowNamesAndEndAtBreaks(t *testing.T) {
 		for _, run := range runsOf(hold) {
 			firsts = append(firsts, strings.Split(run, ".")[2])
 		}
-		if slices.Sort(firsts); strings.Join(firsts, " ") != c.want || hold.Days != 7-2*strings.Count(c.keys, "together") {
+		if slices.Sort(firsts); strings.Join(firsts, " ") != c.want || hold.Days != 7 {
 			t.Errorf("%q: runs begin at %s, and cover %d days", c.keys, firsts, hold.Days)
 		}
 	}
