@@ -53,6 +53,18 @@ type Config struct {
 	ContextWindow int    `json:"contextWindow,omitzero"`
 	NotesHash     string `json:"notesHash,omitzero"`
 
+	// The context policy of a model. Each field is absent unless the user set it.
+
+	// PinnedTokensMax caps the model's pins. Zero allows none.
+	PinnedTokensMax     *int `json:"pinnedTokensMax,omitzero"`
+	MaxWorkingSetTokens int  `json:"maxWorkingSetTokens,omitzero"`
+	// DeniedTrustLevels lists, with commas, any of external and untrusted.
+	DeniedTrustLevels string `json:"deniedTrustLevels,omitzero"`
+	// DeniedSensitivities lists any of public, restricted and secret. What is secret is always denied.
+	DeniedSensitivities string `json:"deniedSensitivities,omitzero"`
+	// RequiredOverBudgetAction is explicit_escalation or fail_closed.
+	RequiredOverBudgetAction string `json:"requiredOverBudgetAction,omitzero"`
+
 	// Custody is stated by the harness alone. An agent that sets it is refused.
 	Custody Custody `json:"custody,omitzero"`
 }
@@ -100,6 +112,17 @@ func (c Config) Kind() string {
 		return "an MCP client"
 	}
 	return "a program"
+}
+
+// Given names what the user handed the agent to read: "notes", "a brief" or both. Either could tell it how the day ends.
+func (c Config) Given() (texts []string) {
+	if c.NotesHash != "" {
+		texts = append(texts, "notes")
+	}
+	if c.BriefHash != "" && c.BriefHash != "none" {
+		texts = append(texts, "a brief")
+	}
+	return texts
 }
 
 // Backtest returns the config of a fixed plan.

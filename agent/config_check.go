@@ -68,7 +68,7 @@ func jsonName(field reflect.StructField) string {
 
 // Validate refuses a config that is incomplete, or that claims something which would have no effect.
 func (c Config) Validate() error {
-	for _, check := range []func() error{c.checkText, c.checkVocabularies, c.checkCutoff, c.checkNumbers, c.checkClock, c.checkCacheTTL} {
+	for _, check := range []func() error{c.checkText, c.checkVocabularies, c.checkCutoff, c.checkNumbers, c.checkClock, c.checkCacheTTL, c.checkContextPolicy} {
 		if err := check(); err != nil {
 			return fmt.Errorf("agent config: %w", err)
 		}
@@ -101,6 +101,7 @@ func (c Config) checkVocabularies() error {
 		{"cachePolicy", c.CachePolicy, "stateless-redraw, conversation, conversation-cached"},
 		{"cacheTtl", c.CacheTTL, "5m, 1h"},
 		{"seatViews", c.SeatViews, "founder, phase-default"},
+		{"requiredOverBudgetAction", c.RequiredOverBudgetAction, "explicit_escalation, fail_closed"},
 		{"custody", string(c.Custody), "provider, sandbox, sandbox+network"},
 	} {
 		if field.value != "" && !slices.Contains(strings.Split(field.words, ", "), field.value) {
@@ -120,6 +121,38 @@ func (c Config) checkNumbers() error {
 		return fmt.Errorf("fillSeed must be within %d of zero", int64(maxSeed))
 	}
 	return require(c.ContextWindow >= 0, "contextWindow must not be negative")
+}
+
+// MaxWorkingSetTokens keeps a prompt within what one record of evidence can hold.
+const MaxWorkingSetTokens = 100_000
+
+// Denied returns the levels that the config lists, sorted and each once.
+func (c Config) Denied() (trust, sensitivities []string) {
+	return splitLevels(c.DeniedTrustLevels), splitLevels(c.DeniedSensitivities)
+}
+
+func splitLevels(list string) []string {
+	levels := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	slices.Sort(levels)
+	return slices.Compact(levels)
+}
+
+// checkContextPolicy allows no denial of the levels that the frames and the profile have, without which there is no prompt.
+func (c Config) checkContextPolicy() error {
+	for _, field := range []struct{ name, list, words string }{
+		{"deniedTrustLevels", c.DeniedTrustLevels, "external, untrusted"},
+		{"deniedSensitivities", c.DeniedSensitivities, "public, restricted, secret"},
+	} {
+		for _, level := range splitLevels(field.list) {
+			if !slices.Contains(splitLevels(field.words), level) {
+				return fmt.Errorf("%s holds %q; use any of %s", field.name, level, field.words)
+			}
+		}
+	}
+	if c.MaxWorkingSetTokens < 0 || c.MaxWorkingSetTokens > MaxWorkingSetTokens {
+		return fmt.Errorf("maxWorkingSetTokens must be from 1 to %d", MaxWorkingSetTokens)
+	}
+	return require(c.PinnedTokensMax == nil || *c.PinnedTokensMax >= 0, "pinnedTokensMax must not be negative")
 }
 
 func (c Config) checkClock() error {

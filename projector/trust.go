@@ -39,7 +39,8 @@ func (t Trust) Weaker(other Trust) Trust {
 func BestTrust(meta *bus.Meta) Trust {
 	config := &meta.Config
 	switch {
-	case lang.ReadsSideData(meta.Plan):
+	// Notes are to a model what side data is to a plan.
+	case lang.ReadsSideData(meta.Plan), config.NotesHash != "":
 		return SelfDeclared
 	case config.Mechanical():
 		return Derived

@@ -35,6 +35,7 @@ func TestTrustFollowsFromTheRecord(t *testing.T) {
 		"one with the network":        {held(agent.CustodyOnlineSandbox), 2, "", order("market"), projector.Sandboxed},
 		"a signal in a price":         {held(agent.CustodySandbox), 2, "", order("\ufeff SIGNAL\u200b(f)"), projector.SelfDeclared},
 		"a hosted model":              {hosted, 2, "", agent.Supersede(plain), projector.Hosted},
+		"a model with notes":          {agent.Config{NotesHash: "1"}.Over(hosted), 2, "", agent.Supersede(plain), projector.SelfDeclared},
 		"a signal in a comment":       {hosted, 2, "", agent.Supersede("# wait for the signal (news)\n" + plain), projector.Hosted},
 		"a model that news wakes":     {hosted, 2, "", agent.Supersede("WAKE w WHEN news\n" + plain), projector.Hosted},
 		"a model that reads a signal": {hosted, 2, "", agent.Supersede("WAKE w WHEN signal(f) > 0\n"), projector.SelfDeclared},

@@ -2,6 +2,7 @@ package tearsheet
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/windhover-sim/windhover/internal/spell"
@@ -13,6 +14,9 @@ func (s *Sheet) cautions(summary *projector.Summary) (notes []string) {
 	days := len(summary.Days)
 	if summary.Status == projector.Incomplete {
 		notes = append(notes, fmt.Sprintf("the run has not ended: returns are of its %s, and round trips are as they stand", spell.Plural(days, "settled day")))
+	}
+	if given := summary.Config.Given(); len(given) > 0 {
+		notes = append(notes, "the agent was given "+strings.Join(given, " and ")+", which may hold hindsight")
 	}
 	if summary.Account == nil {
 		notes = append(notes, "release 1.0.0 kept no account, so returns are on 1R, "+spell.Dollars(summary.Judge.RUSD))

@@ -53,12 +53,12 @@ func (c *serveCommand) serve(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	if c.Private != "" {
-		return servePrivately(ctx, env, c.Private, agent)
-	}
 	options, err := launch.Options(c.AgentOptions)
 	if err != nil {
 		return err
+	}
+	if c.Private != "" {
+		return servePrivately(ctx, env, c.Private, agent, options)
 	}
 	return serveAs(ctx, env, c.As, agent, options, c.AgentOptions)
 }
@@ -108,14 +108,14 @@ func serveAs(ctx context.Context, env *cli.Env, name string, agent remote.Adapte
 }
 
 // servePrivately lasts as long as its input, which the driver holds open.
-func servePrivately(ctx context.Context, env *cli.Env, token string, agent remote.Adapter) error {
+func servePrivately(ctx context.Context, env *cli.Env, token string, agent remote.Adapter, options remote.Options) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
 		_, _ = io.Copy(io.Discard, env.Stdin)
 		stop()
 	}()
-	err := listen(ctx, env, remote.Private(token), agent, remote.Options{}, func(*streams.Conn) error { return nil })
+	err := listen(ctx, env, remote.Private(token), agent, options, func(*streams.Conn) error { return nil })
 	if errors.Is(err, streams.ErrMoved) {
 		// The driver is about to stop too, and must not start a worker on whatever store is there now.
 		<-ctx.Done()

@@ -129,7 +129,7 @@ func checkResult(s *subject, summary *projector.Summary, report *Report) error {
 	digest, kept := projection.NewDigest(summary), new(projection.Digest)
 	readable := json.Unmarshal(s.result, kept) == nil
 	if predatesTrust(summary, kept.Trust) {
-		digest.Trust = ""
+		digest.Trust, digest.Given = "", nil
 	}
 	if s.gap == evidenceRemoved && readable {
 		digest.Spend = kept.Spend

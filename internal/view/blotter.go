@@ -9,6 +9,7 @@ import (
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/spell"
@@ -81,7 +82,7 @@ func Dates(days []projector.Day) string {
 
 // Caveats names what keeps a net from being a real tape's floor result.
 func Caveats(summary *projector.Summary) []string {
-	var caveats []string
+	caveats := given(summary.Config.Given())
 	if summary.Channel == projector.Sampled {
 		caveats = append(caveats, "sampled fills")
 	}
@@ -101,6 +102,14 @@ func Caveats(summary *projector.Summary) []string {
 		caveats = append(caveats, "made by engine 1")
 	}
 	return caveats
+}
+
+// given is the caveat of an agent that was handed texts, or nothing.
+func given(texts []string) []string {
+	if len(texts) == 0 {
+		return nil
+	}
+	return []string{board.GivenWords(texts)}
 }
 
 func (v *blotterPage) headline() {

@@ -78,7 +78,7 @@ func agentColumns() []Column {
 var boardSum = partialSum{atLeast: "≥"}
 
 func rowNotes(b *board.Board, row *board.Row) string {
-	words := troubles(row.Counts)
+	words := append(given(row.Given), troubles(row.Counts)...)
 	if row.EndedHolding > 0 && b.CutsHoldings() {
 		words = append(words, spell.Plural(row.EndedHolding, "run")+" ended holding")
 	}

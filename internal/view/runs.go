@@ -35,7 +35,7 @@ func RunLineOf(entry projection.Entry) RunLine {
 	if digest := entry.Digest; digest != nil {
 		trust = string(digest.Trust)
 		status, label, fills, net = string(digest.Status), digest.Label, spell.Count(digest.Fills), spell.Gain(digest.PnL.Net)
-		notes = Caveats(&projector.Summary{Engine: digest.Score.Engine, Channel: digest.Channel, Synthetic: digest.Synthetic, Masked: digest.Masked})
+		notes = append(given(digest.Given), Caveats(&projector.Summary{Engine: digest.Score.Engine, Channel: digest.Channel, Synthetic: digest.Synthetic, Masked: digest.Masked})...)
 	}
 	switch {
 	case entry.State == store.Removed:

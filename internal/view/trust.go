@@ -24,6 +24,8 @@ func trustReason(summary *projector.Summary) string {
 		return "a program in the sandbox, with no store or data; it had the network, where prices can be found"
 	case summary.Trust == projector.Sandboxed:
 		return "a program in the sandbox, with no store, data or network"
+	case config.NotesHash != "":
+		return config.Kind() + " that was given notes, which may hold hindsight"
 	case summary.ReadsSideData:
 		return config.Kind() + " that acts on a signal or on news, which may hold hindsight"
 	case config.Mechanical():

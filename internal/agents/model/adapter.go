@@ -16,6 +16,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
+	"github.com/windhover-sim/windhover/internal/agents/scrub/patterns"
 	"github.com/windhover-sim/windhover/internal/sim/fence"
 )
 
@@ -50,8 +51,8 @@ type setup struct {
 	// tools is false under no-tools, which turns recall and views off.
 	tools bool
 	// pinCap is the same for both seats, so that either can be shown every pin.
-	pinCap  int
-	notices []string
+	pinCap, intentionCap int
+	notices              []string
 
 	clockHonest bool
 }
@@ -81,6 +82,9 @@ func (a *adapter) Start(ctx context.Context, run remote.Assignment) (remote.Sess
 
 func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, error) {
 	options, s := run.Options, &setup{tools: run.Options.Config.ToolPolicy != noTools}
+	// One policy has one config id, however its lists were spelt.
+	trust, sensitivities := options.Config.Denied()
+	options.Config.DeniedTrustLevels, options.Config.DeniedSensitivities = strings.Join(trust, ","), strings.Join(sensitivities, ",")
 	if err := s.readMission(options); err != nil {
 		return nil, err
 	}
@@ -97,12 +101,8 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 			return nil, fmt.Errorf("the watcher: %w", err)
 		}
 	}
-	s.pinCap = maxPinnedTokens
-	for _, seat := range s.seats {
-		s.pinCap = min(s.pinCap, seat.window/pinnedShare)
-		if err := seat.checkRoom(s.mission); err != nil {
-			return nil, err
-		}
+	if err := s.divideRoom(options.Config); err != nil {
+		return nil, err
 	}
 	s.clockHonest = options.ClockHonest
 	return s, s.identify(options)
@@ -135,7 +135,13 @@ func (s *setup) readMission(options remote.Options) error {
 	if len(options.Notes) > 0 && !s.tools {
 		return errors.New("notes are read by recall, which no-tools turns off; leave out --notes or --tool-policy")
 	}
-	s.notes = newLibrary(options.Notes)
+	policy, err := contextPolicy(options.Config, strategist)
+	if err != nil {
+		return err
+	}
+	if s.notes, err = newLibrary(options.Notes, &policy); err != nil {
+		return err
+	}
 	s.notices = append(s.notices, s.notes.notices...)
 	return nil
 }
@@ -147,12 +153,14 @@ func (s *setup) admit(what, text string, limit int) (string, error) {
 		return "", fmt.Errorf("%s is empty", what)
 	case len(text) > limit:
 		return "", fmt.Errorf("%s is longer than %d KiB; move what the model needs only at times into --notes", what, limit>>10)
-	case holdsSecret(text):
-		return "", fmt.Errorf("%s holds something shaped like a credential; remove it", what)
 	case fence.Leaks(text):
 		s.notices = append(s.notices, what+" names a date or a weekday; each sentence that does is withheld from the model")
 	}
-	return undated(text), nil
+	place, err := patterns.Find(text)
+	if place != "" {
+		return "", fmt.Errorf("%s holds something shaped like a credential (%s); remove it", what, place)
+	}
+	return undated(text), err
 }
 
 // identify makes the config. Its hashes are this package's to state, never the user's.

@@ -37,6 +37,7 @@ type archive struct {
 type pastTurn struct {
 	clock, text string
 	turn        agent.Turn
+	newsItems   int
 }
 
 type pastDay struct {
@@ -68,7 +69,8 @@ func (a *archive) add(frame agent.Frame, text string, turn agent.Turn) {
 	if len(a.days) == 0 || frame.WakeSource == agent.SourceOpen {
 		a.days = append(a.days, pastDay{firstTurn: index})
 	}
-	a.turns, a.byKey[frame.Key] = append(a.turns, pastTurn{frame.ClockET, strings.Clone(text), turn}), index
+	a.turns, a.byKey[frame.Key] = append(a.turns, pastTurn{clock: frame.ClockET, text: strings.Clone(text), turn: turn}), index
+	a.turns[index].newsItems = len(frame.News)
 	a.recent = append(a.recent[max(0, len(a.recent)+1-maxRetained):], frame)
 	if len(turn.Actions) > 0 {
 		a.acted = append(a.acted, index)

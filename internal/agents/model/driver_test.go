@@ -79,6 +79,20 @@ func (d *desk) wakes(name string) []evidence.Detail {
 	}](d.Workspace, "projector", "wakes", name).Wakes
 }
 
+// stored returns the bytes of all the store's files.
+func (d *desk) stored() string {
+	var all strings.Builder
+	err := filepath.WalkDir(filepath.Join(d.Dir, ".windhover"), func(path string, _ fs.DirEntry, err error) error {
+		data, _ := os.ReadFile(path)
+		all.Write(data)
+		return err
+	})
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return all.String()
+}
+
 func texts(replies ...string) providertest.Script {
 	var all []reply
 	for _, text := range replies {
@@ -274,15 +288,8 @@ func TestNotesAreFencedQuotedAndScanned(t *testing.T) {
 
 	wakes := d.Run("projector", "wakes", "noted", "--key", "open")
 	holds(t, wakes, "note:lore.md", "on_demand", "fault_loaded", "denied_sensitivity", "secret_detected")
-	var stored string
-	err := filepath.WalkDir(filepath.Join(d.Dir, ".windhover"), func(path string, _ fs.DirEntry, err error) error {
-		data, _ := os.ReadFile(path)
-		stored += string(data)
-		return err
-	})
-	if err != nil || !strings.Contains(stored, "Gaps fill") {
-		t.Fatalf("the store cannot be searched (%v)", err)
-	}
+	stored := d.stored()
+	holds(t, stored, "Gaps fill")
 	if all := stored + result.Stdout + result.Stderr + wakes; strings.Contains(all, providertest.Key) || strings.Contains(all, beside) {
 		t.Error("the note with a key was kept")
 	}

@@ -26,7 +26,7 @@ func (t *turn) show() (err error) {
 	if t.frame.WakeSource == agent.SourceClose {
 		message.WriteString("\n" + `The run is over, and no action can follow. Reply with an empty "actions" and a "journal" that looks back on it.`)
 	}
-	t.shown = required(t.id, memory.KindTask, message.String())
+	t.shown = required(t.id, memory.KindTask, message.String()).carrying(len(t.frame.News))
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (s *session) head(frame *agent.Frame) []*part {
 	index, listed := s.pastIndex()
 	if index += s.notes.index; index != "" {
 		p := newPart("index", memory.KindReceiptSummary, memory.Low, user("Index of what you can recall:\n"+index))
-		p.Truncatable = true
+		p.Truncatable, p.Trust = true, p.Trust.Least(s.notes.indexTrust)
 		head = append(head, p)
 	}
 	return slices.Concat(head, listed, s.notes.listed)
@@ -115,7 +115,7 @@ func (s *session) lookup(id string) *part {
 	if index, found := s.archive.find(id); found {
 		past := &s.archive.turns[index]
 		text := fmt.Sprintf("The frame as it was then:\n%s\nThe turn:\n%s", past.text, past.reply())
-		return deferredPart(pastPrefix+turnID(index), memory.KindReceiptSummary, user(recalledText(turnID(index), text)))
+		return deferredPart(pastPrefix+turnID(index), memory.KindReceiptSummary, user(recalledText(turnID(index), text))).carrying(past.newsItems)
 	}
 	day, err := strconv.Atoi(strings.TrimPrefix(id, "trades-d"))
 	if err != nil || tradesID(day) != id || day < 0 || day >= len(s.archive.days) || len(s.archive.days[day].fills) == 0 {

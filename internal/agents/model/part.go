@@ -56,6 +56,9 @@ func pair(id string, parts ...*part) *part {
 	p := deferredPart(id, memory.KindToolResult, messages...)
 	p.Priority, p.OnDemand, p.Truncatable = memory.Normal, false, false
 	p.EstimatedTokens, p.counted = sumTokens(parts), true
+	for _, joined := range parts {
+		p.Trust = p.Trust.Least(joined.Trust)
+	}
 	return p
 }
 

@@ -70,7 +70,7 @@ func TestEveryTaughtExampleParsesAndRenders(t *testing.T) {
 		if len(taught.Replies) < 12 || name != ProfileBaseline && len(taught.Documents) < 26 {
 			t.Errorf("%s: only %d replies and %d documents were found", name, len(taught.Replies), len(taught.Documents))
 		}
-		edits := editor{session: &session{setup: &setup{pinCap: maxPinnedTokens}}}
+		edits := editor{session: &session{setup: &setup{pinCap: maxPinnedTokens, intentionCap: maxPinnedTokens}}}
 		for _, reply := range taught.Replies {
 			parsed := ParseAuthoringReply(reply, all)
 			if edits.apply(parsed.answer); parsed.Kind == ReplyInvalid || edits.notice() != "" {
@@ -101,7 +101,7 @@ func TestTheManualsRepliesAreValid(t *testing.T) {
 		if err != nil || len(found) < 3 {
 			t.Fatal(page, len(found), err)
 		}
-		edits := editor{session: &session{setup: &setup{pinCap: maxPinnedTokens}}}
+		edits := editor{session: &session{setup: &setup{pinCap: maxPinnedTokens, intentionCap: maxPinnedTokens}}}
 		for _, reply := range found {
 			parsed := ParseAuthoringReply(string(reply[1]), Moves{AllowRequestView: true, AllowRecall: true})
 			if edits.apply(parsed.answer); parsed.Kind == ReplyInvalid || edits.notice() != "" {

@@ -102,7 +102,7 @@ func (t *turn) latestPairs(count int) (pairs []*part, last *render.Page) {
 		index := len(t.archive.turns) - back
 		past, id := &t.archive.turns[index], turnID(index)
 		last = new(t.redraw(&t.archive.recent[len(t.archive.recent)-back], last))
-		pairs = append(pairs, newPart(id, memory.KindToolResult, memory.Normal, user(frameHeading(id)+last.Text), assistant(past.reply())))
+		pairs = append(pairs, newPart(id, memory.KindToolResult, memory.Normal, user(frameHeading(id)+last.Text), assistant(past.reply())).carrying(past.newsItems))
 	}
 	return pairs, last
 }
@@ -122,7 +122,7 @@ func (t *turn) compile() (prompt, error) {
 			return prompt{}, err
 		}
 	}
-	parts := slices.Concat([]*part{t.seat.system}, t.talk.head, t.talk.pairs, []*part{t.shown}, t.steps)
+	parts := slices.Concat([]*part{t.seat.system}, t.talk.head, t.talk.pairs, t.denied, []*part{t.shown}, t.steps)
 	if t.recalled != nil {
 		parts = append(slices.DeleteFunc(parts, func(p *part) bool { return p.ID == t.recalled.ID }), t.recalled)
 	}
@@ -152,13 +152,19 @@ func (t *turn) settle(p prompt, before []*part) prompt {
 	}
 	if last := p.parts[len(p.parts)-1]; last.Faulted {
 		t.addStep(last.messages...)
+		step := t.steps[len(t.steps)-1]
+		step.Kind, step.Trust, step.Sensitivity, step.SourceRef = last.Kind, last.Trust, last.Sensitivity, last.SourceRef
 	}
 	t.recalled, t.state.Decisions = nil, p.manifest.Decisions
 	return p
 }
 
 func (t *turn) addStep(messages ...llm.Message) {
-	t.steps = append(t.steps, newPart(fmt.Sprintf("%s.%d", t.id, len(t.steps)+1), memory.KindTask, memory.Required, messages...))
+	kind := memory.KindTask
+	if t.purpose == purposeRepair {
+		kind = memory.KindDiagnostic
+	}
+	t.steps = append(t.steps, newPart(fmt.Sprintf("%s.%d", t.id, len(t.steps)+1), kind, memory.Required, messages...))
 }
 
 // spare returns the room that a recalled text could have, were all that may go evicted.

@@ -105,8 +105,8 @@ func (e *editor) intend(edit intentionEdit) error {
 		return err
 	}
 	// Intentions are a required part of every prompt, so without a cap a model could stop its own run.
-	if size := agendaPart(agenda).count(); size > e.pinCap && size > agendaPart(e.state.Agenda).count() {
-		return fmt.Errorf("would make your intentions %d tokens, and the limit is %d; finish or shorten one", size, e.pinCap)
+	if size := agendaPart(agenda).count(); size > e.intentionCap && size > agendaPart(e.state.Agenda).count() {
+		return fmt.Errorf("would make your intentions %d tokens, and the limit is %d; finish or shorten one", size, e.intentionCap)
 	}
 	e.state.Agenda = agenda
 	return nil

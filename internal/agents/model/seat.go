@@ -38,8 +38,6 @@ const (
 const (
 	// assumedWindow is for a model that no table knows. If it has less, the cut prompt is detected.
 	assumedWindow = 16384
-	// maxWorkingSet keeps a prompt within what one evidence record can hold.
-	maxWorkingSet = 100_000
 	// templateTokens is left for what a provider wraps round a conversation.
 	templateTokens = 32
 	// A share of the window is kept for asking again at one frame, and another is open to pins.
@@ -56,10 +54,10 @@ type seat struct {
 	index  int
 	client llm.Client
 	// config holds only what is true of this seat's calls.
-	config agent.Config
-	system *part
-	policy memory.Policy
-	window int
+	config             agent.Config
+	system             *part
+	policy             memory.Policy
+	window, workingSet int
 	// shops is true if the profile teaches view requests, and manages if it forbids supersede.
 	shops, manages bool
 }
@@ -103,16 +101,8 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 	} else if !s.tools {
 		seat.config.ToolPolicy = noTools
 	}
-	// A watcher that has no room can hand its frame on. The strategist has nobody to turn to.
-	action := memory.FailClosed
-	if seat.index == watcher {
-		action = memory.ExplicitEscalation
-	}
-	seat.policy, err = memory.Policy{
-		DeniedSensitivities:      []memory.Sensitivity{memory.SensitivityRestricted, memory.SensitivitySecret},
-		DeniedTrustLevels:        []memory.Trust{memory.TrustUntrusted},
-		RequiredOverBudgetAction: action, MaxCompilerDurationMs: 5, MaxOverheadRatio: 0.002,
-	}.Sealed()
+	seat.workingSet = cmp.Or(run.Options.Config.MaxWorkingSetTokens, agent.MaxWorkingSetTokens)
+	seat.policy, err = contextPolicy(run.Options.Config, seat.index)
 	s.seats = append(s.seats, seat)
 	return cmp.Or(err, seat.config.Validate())
 }
@@ -148,22 +138,16 @@ func (s *seat) budget(window, tokenPercent int) memory.Budget {
 		ModelWindowTokens: window, SystemReserveTokens: templateTokens, OutputReserveTokens: output,
 		ToolReserveTokens:     min(window/followUpShare, maxFollowUpTokens),
 		OverflowReserveTokens: input - input*100/(max(tokenPercent, leastTokenPercent)+tokenPercentMargin),
-		MaxWorkingSetTokens:   maxWorkingSet,
+		MaxWorkingSetTokens:   s.workingSet,
 	}
-}
-
-// checkRoom refuses a window that no frame would fit in, before anything is stored or paid for.
-func (s *seat) checkRoom(mission []*part) error {
-	needed := s.system.EstimatedTokens + sumTokens(mission) + leastTurnTokens
-	if needed <= s.budget(s.window, 0).Room() {
-		return nil
-	}
-	return s.tooSmall(needed)
 }
 
 func (s *seat) tooSmall(needed int) error {
-	if needed > maxWorkingSet {
-		return fmt.Errorf("the profile, the brief and one frame take %d tokens, and a prompt holds at most %d; shorten the profile or the brief", needed, maxWorkingSet)
+	switch {
+	case needed > agent.MaxWorkingSetTokens:
+		return fmt.Errorf("the profile, the brief and one frame take %d tokens, and a prompt holds at most %d; shorten the profile or the brief", needed, agent.MaxWorkingSetTokens)
+	case needed > s.workingSet:
+		return fmt.Errorf("the profile, the brief and one frame take %d tokens, and maxWorkingSetTokens is %d; start a run with a higher --max-working-set-tokens", needed, s.workingSet)
 	}
 	const step = 1024
 	enough := s.window / step * step

@@ -36,6 +36,7 @@ func (s *session) Answer(ctx context.Context, frame agent.Frame) (remote.Reply, 
 func (*session) Close() error { return nil }
 
 func (s *session) remember(frame agent.Frame, turn agent.Turn) {
+	s.screen(&frame)
 	s.archive.add(frame, s.redraw(&frame, nil).Text, turn)
 }
 

@@ -52,6 +52,8 @@ type turn struct {
 	steps []*part
 	// recalled is the text that the next call is the first to show.
 	recalled *part
+	// denied stands for what the policy took out of the frame.
+	denied []*part
 
 	purpose         string
 	rounds, recalls int
@@ -64,6 +66,7 @@ type turn struct {
 func (s *session) play(ctx context.Context, frame agent.Frame, ask asker) (remote.Reply, error) {
 	t := &turn{session: s, frame: frame, id: turnID(len(s.archive.turns)), role: roleAt(&frame)}
 	t.seat = s.seats[min(t.role, len(s.seats)-1)]
+	t.denied = s.screen(&t.frame)
 	if len(s.archive.turns) == 0 {
 		t.events = append(t.events, s.notes.denied...)
 	}

@@ -112,6 +112,8 @@ func (o Options) RefuseModelOptions() error {
 		{"--watcher", o.Watcher != ""},
 		{"--base-url", o.BaseURL != ""},
 		{"--context-window", o.Config.ContextWindow != 0},
+		{"a context policy", o.Config.PinnedTokensMax != nil || o.Config.MaxWorkingSetTokens != 0 ||
+			o.Config.DeniedTrustLevels+o.Config.DeniedSensitivities+o.Config.RequiredOverBudgetAction != ""},
 		{"cacheTtl", o.Config.CacheTTL != ""},
 	} {
 		if option.set {

@@ -143,6 +143,9 @@ func (s *Server) describe(ctx context.Context, packed *parcel) (Options, Descrip
 	if err == nil && s.private == "" {
 		options, err = s.own.serving(options)
 	}
+	if len(s.own.Notes) > 0 {
+		options.Notes = s.own.Notes
+	}
 	if err != nil {
 		return options, Description{}, err
 	}

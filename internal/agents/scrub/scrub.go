@@ -107,6 +107,9 @@ var shapes = []shape{
 	{[]string{"bearer"}, lazy(`(?i)(authorization:[ \t]*bearer[ \t]+)[\w.~+/=-]+`)},
 	{[]string{"bearer"}, lazy(`(?i)(bearer[ \t]+)[\w.~+/=-]{15,}[\w=]`)},
 	{[]string{"sk-"}, lazy(wordStart + `sk-[\w-]{20,}`)},
+	{[]string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}, lazy(wordStart + `(?:gh[pousr]_|github_pat_)\w{20,}`)},
+	// A key's lines may be escaped, and its end cut off.
+	{[]string{"private key"}, lazy(`()-----BEGIN[A-Z0-9 ]* PRIVATE KEY[A-Z ]*-----(?:[\w+/=:,.\s-]|\\+[nr/])*`)},
 	{[]string{"absk", "bedrock-api-key-"}, lazy(`()(?:ABSK|bedrock-api-key-)[\w+/=-]{8,}`)},
 	{[]string{"aiza", "akia", "asia"}, lazy(wordStart + `(?:AIza[\w-]{30,}|A[KS]IA[A-Z0-9]{16}\b)`)},
 	{strings.Split(headers, "|"), lazy(`(?i)((?:` + headers + `)"\s*:\s*\[?\s*")(?:[^"\\]|\\.)+`)},

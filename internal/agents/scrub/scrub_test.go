@@ -22,6 +22,8 @@ func TestSecrets(t *testing.T) {
 		{"sent bearer " + tail + ".", "sent bearer [REDACTED].", nil},
 		{`"a\nsk-ant-` + tail + `"`, `"a\n[REDACTED]"`, nil},
 		{"ABSK" + tail + "== bedrock-api-key-" + tail, "[REDACTED] [REDACTED]", nil},
+		{"use ghp_" + tail + ".", "use [REDACTED].", nil},
+		{`["a\n-----BEGIN RSA PRIVATE` + ` KEY-----\nMII+\/=\n-----END RSA PRIVATE KEY-----","b"]`, `["a\n[REDACTED]","b"]`, nil},
 		{"key=AIza" + tail, "key=[REDACTED]", nil},
 		{`{"X-Api-Key": "a\"b","Set-Cookie":["c=d"],"n":"1"}`, `{"X-Api-Key": "[REDACTED]","Set-Cookie":["[REDACTED]"],"n":"1"}`, nil},
 		{`"{\"authorization\":\"Basic YQ==\"}"`, `"{\"authorization\":\"[REDACTED]\"}"`, nil},

@@ -112,6 +112,8 @@ type Row struct {
 	Rank     int `json:"rank"`
 	// Trust is the weakest of its runs'.
 	Trust projector.Trust `json:"trust"`
+	// Given names the texts that its agent was handed: "notes", "a brief" or both.
+	Given []string `json:"given,omitempty"`
 	// Runs counts those that are scored: the settled, the removed that had settled, and the abandoned.
 	Runs int `json:"runs"`
 	// Mean covers all of its days. AfterCutoff is set if the division is judged on only some.

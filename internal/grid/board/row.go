@@ -26,6 +26,9 @@ func (r *Row) score(d *Division, runs []*Result) {
 		score := &run.Digest.Score
 		turns, invalid, net = turns+score.Turns, invalid+score.Invalid, net+float64(run.Digest.PnL.Net)
 		r.Trust, r.EndedHolding = r.Trust.Weaker(run.Digest.Trust), r.EndedHolding+count(score.EndedHolding)
+		if len(run.Digest.Given) > len(r.Given) {
+			r.Given = run.Digest.Given
+		}
 		r.DrawdownR = max(r.DrawdownR, score.Drawdown.Float())
 		if spend := run.Digest.Spend; spend != nil {
 			r.add(Spending{spend.Calls, spend.Usage.Total(), float64(spend.Cost) / float64(llm.Dollar), spend.Uncounted, spend.Unpriced})

@@ -4,19 +4,30 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/projector"
 )
 
-// name is how a verdict calls a row, so that no sentence can be quoted without its level of trust.
+// name is how a verdict calls a row, so that no sentence can be quoted without what the row could have known.
 func (r *Row) name() string {
+	var doubts []string
 	if r.Trust == projector.SelfDeclared {
-		return r.Label + " (self-declared)"
+		doubts = append(doubts, "self-declared")
 	}
-	return r.Label
+	if len(r.Given) > 0 {
+		doubts = append(doubts, GivenWords(r.Given))
+	}
+	if len(doubts) == 0 {
+		return r.Label
+	}
+	return r.Label + " (" + strings.Join(doubts, ", ") + ")"
 }
+
+// GivenWords says which texts an agent was handed, as in "given notes and a brief".
+func GivenWords(texts []string) string { return "given " + series(texts, "and") }
 
 func (d *Division) say(format string, args ...any) {
 	d.Verdict = append(d.Verdict, fmt.Sprintf(format, args...))
@@ -132,6 +143,9 @@ func (c *contest) reservations(droppedAttempts int) string {
 	var doubts []string
 	if c.leader.Trust == projector.SelfDeclared {
 		doubts = append(doubts, "it is self-declared and could have read the tape")
+	}
+	if len(c.leader.Given) > 0 {
+		doubts = append(doubts, "it was "+GivenWords(c.leader.Given)+", which may hold hindsight")
 	}
 	if droppedAttempts > 0 {
 		doubts = append(doubts, "the grid's file has left out "+spell.Plural(droppedAttempts, "earlier attempt")+" on these days")

@@ -61,7 +61,12 @@ func (c *Connection) Close() error {
 
 // Connect returns once the agent has described itself.
 func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connection, error) {
-	options, err := Options(target.Agent)
+	// A model's worker reads the notes itself. Sent to it, they would pass through the store before it has searched them for secrets.
+	given := target.Agent
+	if target.Spec.Kind.Model() {
+		given.Notes = ""
+	}
+	options, err := Options(given)
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +81,9 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 		if target.Agent.Models != "" {
 			started.args = append(started.args, "--models="+target.Agent.Models)
 		}
+		if target.Agent.Notes != "" {
+			started.args = append(started.args, "--notes="+target.Agent.Notes)
+		}
 		dialing.Revive, stop = started.revive, started.stop
 	default:
 		stop, err = host(ctx, store, dialing.Address, target)
@@ -89,6 +97,10 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 		return nil, err
 	}
 	described := client.Description()
+	if given.Notes != target.Agent.Notes && described.Config.NotesHash == "" {
+		defer stop()
+		return nil, errors.Join(errors.New("agentworker ignored the notes; install the one of this release"), client.Close())
+	}
 	if target.Spec.Kind == settings.KindWorker {
 		described = Believed(store, target.Spec.Value, described)
 	}

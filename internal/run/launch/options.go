@@ -87,10 +87,6 @@ func readNotes(dir string) ([]remote.Note, error) {
 			return err
 		}
 		text, err := files.ReadText(filepath.Join(dir, name), maxDocumentBytes)
-		// No part of a note with a secret is sent or stored. The model's worker reports the mark.
-		if scrub.Text(text) != text {
-			text = scrub.Redacted
-		}
 		if strings.TrimSpace(text) != "" {
 			notes = append(notes, remote.Note{Name: name, Text: text})
 		}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/windhover-sim/windhover/internal/agents/remote"
-	"github.com/windhover-sim/windhover/internal/agents/scrub"
 	"github.com/windhover-sim/windhover/internal/run/launch"
 	"github.com/windhover-sim/windhover/internal/run/settings"
 )
@@ -30,11 +29,11 @@ var secret = "first line\nsk-" + strings.Repeat("a", 30)
 func TestFilesTravelAsTheirText(t *testing.T) {
 	inFolderWith(t, map[string]string{
 		"profile.txt": "\ufeffa\r\nb", "brief": "\xff\xfea\x00\r\x00\n\x00b\x00",
-		"notes/b": "two", "notes/a/deep": "one", "notes/key": secret, "notes/blank": " ", "notes/.git/x": "\x00", "notes/.DS_Store": "\x00",
+		"notes/b": "two", "notes/a/deep": "one", "notes/blank": " ", "notes/.git/x": "\x00", "notes/.DS_Store": "\x00",
 	})
 	options, err := launch.Options(settings.AgentOptions{Profile: "profile.txt", Brief: "brief", Notes: "notes"})
 	want := remote.Options{ProfileText: "a\nb", Brief: "a\nb", Notes: []remote.Note{
-		{Name: "a/deep", Text: "one"}, {Name: "b", Text: "two"}, {Name: "key", Text: scrub.Redacted},
+		{Name: "a/deep", Text: "one"}, {Name: "b", Text: "two"},
 	}}
 	if err != nil || !reflect.DeepEqual(options, want) {
 		t.Errorf("got %+v, %v", options, err)

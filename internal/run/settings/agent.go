@@ -34,8 +34,18 @@ type AgentOptions struct {
 	SandboxRead    []string         `group:"Sandbox" json:"sandboxRead,omitempty" for:"exec" path:"always" sep:"none" placeholder:"PATH" help:"Another file or folder that it may read, less any market data. Repeatable."`
 	SandboxConnect []sandbox.Server `group:"Sandbox" json:"sandboxConnect,omitempty" for:"exec" placeholder:"HOST:PORT" help:"A server that it may reach, such as api.anthropic.com:443. Repeatable."`
 
-	Unstamped    `embed:"" group:"Not stamped, and free to change on resume"`
-	Declarations `embed:"" group:"Declarations, for what the adapter cannot know"`
+	ContextPolicy `embed:"" group:"What a model's prompts may hold"`
+	Unstamped     `embed:"" group:"Not stamped, and free to change on resume"`
+	Declarations  `embed:"" group:"Declarations, for what the adapter cannot know"`
+}
+
+// ContextPolicy holds the settings that limit a model's prompts. The tag "list" marks a text that is a list with commas.
+type ContextPolicy struct {
+	PinnedTokensMax          *int   `json:"pinnedTokensMax,omitzero" for:"model" placeholder:"N" help:"The tokens that pins may take. A twelfth of the window by default."`
+	MaxWorkingSetTokens      int    `json:"maxWorkingSetTokens,omitzero" for:"model" placeholder:"100000" help:"The most tokens in a prompt."`
+	DeniedTrustLevels        string `json:"deniedTrustLevels,omitzero" for:"model" list:"true" placeholder:"LEVEL,..." help:"Keep out what is external (notes) or untrusted (news)."`
+	DeniedSensitivities      string `json:"deniedSensitivities,omitzero" for:"model" list:"true" placeholder:"restricted,secret" help:"Keep out what is public or restricted. What is secret never enters."`
+	RequiredOverBudgetAction string `json:"requiredOverBudgetAction,omitzero" for:"model" oneof:"explicit_escalation,fail_closed" placeholder:"ACTION" help:"When a frame does not fit a watcher: explicit_escalation or fail_closed."`
 }
 
 // Unstamped holds the settings that are kept off the bus.

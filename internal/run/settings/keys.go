@@ -169,6 +169,8 @@ func (k key) set(texts []string) error {
 		for i, text := range texts {
 			err = cmp.Or(err, parse(fresh.Index(i), text))
 		}
+	case k.field.Tag.Get("list") != "":
+		fresh.SetString(strings.Join(texts, ","))
 	case len(texts) != 1:
 		err = errors.New("takes one value, not a list")
 	default:

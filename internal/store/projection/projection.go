@@ -40,10 +40,12 @@ func inRun(run *store.Run, err error) error {
 type Digest struct {
 	Status projector.Status `json:"status"`
 	// Trust is absent from what release 1.0.0 stored. KeptDigest supplies it.
-	Trust    projector.Trust `json:"trust,omitzero"`
-	Label    string          `json:"label"`
-	ConfigID canon.Hash      `json:"config_id"`
-	CellKey  canon.Hash      `json:"cell_key,omitzero"`
+	Trust projector.Trust `json:"trust,omitzero"`
+	// Given is that of the config. KeptDigest supplies it along with Trust.
+	Given    []string   `json:"given,omitempty"`
+	Label    string     `json:"label"`
+	ConfigID canon.Hash `json:"config_id"`
+	CellKey  canon.Hash `json:"cell_key,omitzero"`
 	// Date is that of the first of the settled Days.
 	Date      string            `json:"date,omitzero"`
 	Days      int               `json:"days"`
@@ -60,7 +62,7 @@ type Digest struct {
 // NewDigest abridges a summary.
 func NewDigest(summary *projector.Summary) *Digest {
 	digest := &Digest{
-		Status: summary.Status, Trust: summary.Trust, Label: summary.Config.Label, ConfigID: summary.ConfigID, CellKey: summary.CellKey,
+		Status: summary.Status, Trust: summary.Trust, Given: summary.Config.Given(), Label: summary.Config.Label, ConfigID: summary.ConfigID, CellKey: summary.CellKey,
 		Days: len(summary.Days), Fills: summary.Counts.Fills, PnL: summary.PnL,
 		Channel: summary.Channel, Synthetic: summary.Synthetic, Masked: summary.Masked, Score: newScore(summary),
 	}
@@ -85,7 +87,7 @@ func KeptDigest(run *store.Run) (*Digest, error) {
 			Meta bus.Meta `json:"meta"`
 		}
 		_ = json.Unmarshal(run.Spec, &spec) // without a META the run is self-declared
-		digest.Trust = projector.BestTrust(&spec.Meta)
+		digest.Trust, digest.Given = projector.BestTrust(&spec.Meta), spec.Meta.Config.Given()
 	}
 	return digest, nil
 }

@@ -48,7 +48,7 @@ func (s *site) headlineOf(ctx context.Context, r *foldedRun) (headline, error) {
 	}
 	if len(r.Result) == 0 {
 		// A blotter knows of a tape only once it has settled, and the warning cannot wait for that.
-		h.Caveats = view.Caveats(&projector.Summary{Channel: r.blotter.Channel, Synthetic: r.days[0][0].Header.Synthetic, Masked: r.days[0][0].Header.Masked})
+		h.Caveats = view.Caveats(&projector.Summary{Config: r.blotter.Config, Channel: r.blotter.Channel, Synthetic: r.days[0][0].Header.Synthetic, Masked: r.days[0][0].Header.Masked})
 		return h, nil
 	}
 	entry, err := projection.Describe(ctx, s.store, r.Run)

@@ -216,7 +216,7 @@ func TestOnlyAgentworkerLinksTheSDKs(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, packages)
 	}
-	for _, sdk := range []string{"anthropics/", "openai/", "aws/", "modelcontextprotocol/"} {
+	for _, sdk := range []string{"anthropics/", "openai/", "aws/", "modelcontextprotocol/", "zricethezav/", "spf13/"} {
 		if bytes.Contains(packages, []byte("github.com/"+sdk)) {
 			t.Errorf("a command other than agentworker links github.com/%s", sdk)
 		}

@@ -121,15 +121,17 @@ func (c *compiler) rank() error {
 		if err != nil {
 			return err
 		}
-		c.decisions[i].ObjectID = object.ID
-		if denial := c.Policy.denial(object); denial != "" {
+		c.decisions[i] = Decision{
+			ObjectID: object.ID, Kind: object.Kind, Trust: object.Trust, Sensitivity: object.Sensitivity, SourceRef: object.SourceRef, Metadata: object.Metadata,
+		}
+		if denial := c.Policy.Denial(object); denial != "" {
 			if rank == rankRequired {
 				return fmt.Errorf("the required context object %q is barred by the policy (%s)", object.ID, denial)
 			}
 			c.decide(i, Excluded, denial, 0)
 			continue
 		}
-		c.decisions[i].ContentHash = object.ContentHash
+		c.decisions[i].ContentHash, c.decisions[i].SourceRevisionHash = object.ContentHash, object.SourceRevisionHash
 		if object.OnDemand && rank > rankFaulted {
 			c.decide(i, Deferred, ReasonOnDemand, 0)
 			continue

@@ -83,7 +83,7 @@ func TestEveryObjectGetsAReasonedDecision(t *testing.T) {
 		"excluded, pin_cap: old-pin",
 		"included, pinned: pin (30)",
 		"excluded, denied_sensitivity: key",
-		"excluded, denied_trust: rumour",
+		"excluded, denied_trust: rumour [untrusted]",
 		"deferred, on_demand: note",
 		"fault_loaded, recalled: recalled (70)",
 		"included_truncated, fits: index (79 of 500)",

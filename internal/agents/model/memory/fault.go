@@ -41,9 +41,9 @@ func (t *Tally) Resolve(request FaultRequest, object *Object, policy *Policy, ro
 	switch {
 	case object == nil:
 		result.Status = Unavailable
-	case object.Sensitivity == SensitivitySecret || policy.denial(object) == ReasonDeniedSensitivity:
+	case object.Sensitivity == SensitivitySecret || policy.Denial(object) == ReasonDeniedSensitivity:
 		result.Status = SecretBlocked
-	case policy.denial(object) != "":
+	case policy.Denial(object) != "":
 		result.Status = Unavailable
 	default:
 		tokens := object.EstimatedTokens

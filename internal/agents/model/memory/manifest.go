@@ -12,7 +12,7 @@ import (
 )
 
 // manifestVersion is stamped into every manifest.
-const manifestVersion = "context-manifest/1"
+const manifestVersion = "context-manifest/2"
 
 // Verdict says what became of an object.
 type Verdict string
@@ -60,6 +60,15 @@ type Decision struct {
 	// ContentHash binds the text into the manifest's hash. A denied object has none,
 	// since the hash of a short secret would give it away.
 	ContentHash canon.Hash `json:"contentHash,omitzero"`
+
+	// The rest is as in the Object, and absent from version 1.
+
+	Kind               Kind        `json:"kind,omitzero"`
+	Trust              Trust       `json:"trust,omitzero"`
+	Sensitivity        Sensitivity `json:"sensitivity,omitzero"`
+	SourceRef          string      `json:"sourceRef,omitzero"`
+	SourceRevisionHash canon.Hash  `json:"sourceRevisionHash,omitzero"`
+	Metadata           Metadata    `json:"metadata,omitzero"`
 }
 
 // Manifest is the receipt for one prompt.
@@ -147,6 +156,9 @@ func (m *Manifest) hash() canon.Hash {
 		data = binary.AppendVarint(data, int64(decision.TruncatedFromTokens))
 		data = binary.AppendVarint(data, int64(decision.RenderedTokens))
 		data = append(data, decision.ContentHash[:]...)
+		if m.SchemaVersion != "context-manifest/1" {
+			data = decision.appendProvenance(data)
+		}
 		if len(data) > 3072 {
 			digest.Write(data)
 			data = data[:0]
@@ -154,6 +166,15 @@ func (m *Manifest) hash() canon.Hash {
 	}
 	digest.Write(data)
 	return canon.Hash(digest.Sum(nil))
+}
+
+func (d *Decision) appendProvenance(data []byte) []byte {
+	for _, text := range [...]string{string(d.Kind), string(d.Trust), string(d.Sensitivity), d.SourceRef} {
+		data = appendText(data, text)
+	}
+	data = append(data, d.SourceRevisionHash[:]...)
+	data = binary.AppendVarint(data, int64(d.Metadata.Page))
+	return binary.AppendVarint(data, int64(d.Metadata.NewsItems))
 }
 
 func appendText(data []byte, text string) []byte {

@@ -17,9 +17,12 @@ type Kind string
 const (
 	KindMission        Kind = "mission"
 	KindPolicy         Kind = "policy"
+	KindSecurity       Kind = "security"
 	KindTask           Kind = "task"
 	KindContinuation   Kind = "continuation"
 	KindWorkingDiff    Kind = "working_diff"
+	KindDiagnostic     Kind = "diagnostic"
+	KindTest           Kind = "test"
 	KindSource         Kind = "source"
 	KindDecision       Kind = "decision"
 	KindTodo           Kind = "todo"
@@ -49,15 +52,33 @@ const (
 	TrustUntrusted     Trust = "untrusted"
 )
 
+// Least returns the less trusted of two levels.
+func (t Trust) Least(other Trust) Trust {
+	order := []Trust{TrustAuthoritative, TrustWorkspace, TrustExternal, TrustUntrusted}
+	if slices.Index(order, other) > slices.Index(order, t) {
+		return other
+	}
+	return t
+}
+
 // Sensitivity says how far an object may travel.
 type Sensitivity string
 
 // The levels of sensitivity.
 const (
+	SensitivityPublic     Sensitivity = "public"
 	SensitivityWorkspace  Sensitivity = "workspace"
 	SensitivityRestricted Sensitivity = "restricted"
 	SensitivitySecret     Sensitivity = "secret"
 )
+
+// Metadata is what a receipt says of an object beyond its labels.
+type Metadata struct {
+	// Page counts a note's pages from one.
+	Page int `json:"page,omitzero"`
+	// NewsItems counts the news in the frame that the object was drawn from.
+	NewsItems int `json:"newsItems,omitzero"`
+}
 
 // Object describes one thing that a prompt could hold. Its text stays with the Renderer.
 type Object struct {
@@ -69,6 +90,9 @@ type Object struct {
 	// SourceRef says where the object came from.
 	SourceRef   string     `json:"sourceRef"`
 	ContentHash canon.Hash `json:"contentHash"`
+	// SourceRevisionHash is that of the whole file which the object is a part of.
+	SourceRevisionHash canon.Hash `json:"sourceRevisionHash,omitzero"`
+	Metadata           Metadata   `json:"metadata,omitzero"`
 	// EstimatedTokens guides the first selection. What is selected is then counted.
 	EstimatedTokens int `json:"estimatedTokens"`
 	// PinnedBy names who pinned the object, which then counts against PinnedTokensMax.
@@ -155,8 +179,8 @@ func (p Policy) Sealed() (Policy, error) {
 	return p, err
 }
 
-// denial returns why the policy bars the object, or nothing.
-func (p *Policy) denial(object *Object) Reason {
+// Denial returns why the policy bars the object, or nothing.
+func (p *Policy) Denial(object *Object) Reason {
 	switch {
 	case slices.Contains(p.DeniedSensitivities, object.Sensitivity):
 		return ReasonDeniedSensitivity

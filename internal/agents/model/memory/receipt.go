@@ -40,6 +40,9 @@ func (r *Receipt) Describe() []string {
 		} else if d.Decision.InPrompt() {
 			member += fmt.Sprintf(" (%d)", d.RenderedTokens)
 		}
+		if d.Trust == TrustExternal || d.Trust == TrustUntrusted {
+			member += " [" + string(d.Trust) + "]"
+		}
 		add(fmt.Sprintf("%s, %s", d.Decision, d.Reason), member)
 	}
 	for _, event := range entry.Events {

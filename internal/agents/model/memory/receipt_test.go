@@ -21,10 +21,11 @@ func TestTheLedgerNamesWhatWasAltered(t *testing.T) {
 	}
 	for want, alter := range map[string]func(*memory.Receipt){
 		"does not match its hash": func(r *memory.Receipt) { r.Manifest.Decisions[1].Decision = memory.Included },
+		"match its hash":          func(r *memory.Receipt) { r.Manifest.Decisions[4].Trust = memory.TrustAuthoritative },
 		"claims 1 tokens":         func(r *memory.Receipt) { r.Manifest.TotalRenderedTokens = 1 },
 		"disagrees":               func(r *memory.Receipt) { r.Ledger.TotalExcluded-- },
 		"went back":               func(r *memory.Receipt) { r.Ledger.OverflowCount = 0 },
-		"upgrade":                 func(r *memory.Receipt) { r.Manifest.SchemaVersion = "context-manifest/2" },
+		"upgrade":                 func(r *memory.Receipt) { r.Manifest.SchemaVersion = "context-manifest/3" },
 		"lacks":                   func(r *memory.Receipt) { r.Ledger = nil },
 	} {
 		var ledger memory.Ledger
