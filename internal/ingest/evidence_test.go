@@ -81,7 +81,7 @@ func TestAZoneIsProvedByTheHoursOrRefused(t *testing.T) {
 		"Chicago, extended":  {barsEvery(5*m, 3, "03:00", "18:55", "", 9), "XYZ", "give --tz America/Chicago,"},
 		"hours of two zones": {barsEvery(h, 3, "16:00", "22:00", "", 9), "XYZ", "bars so long do not show it"},
 		"hours in UTC, labelled at their close": {barsEvery(h, 3, "14:30", "19:30", "", 9) + barsEvery(h, 3, "20:00", "20:00", "", 9) +
-			barsEvery(h, 4, "14:30", "19:30", "", 9), "XYZ", "bars so long do not show it"},
+			barsEvery(h, 4, "14:30", "19:30", "", 9), "XYZ", "give --tz UTC,"},
 		"CME in Chicago": {weekOfCME("15:30", "17:00"), "NQ", "give --tz America/Chicago,"},
 		"no pause":       {barsEvery(30*m, 3, "00:00", "23:30", "", 9), "NQ", "their hours do not show it"},
 		"a coin":         {barsEvery(m, 3, "09:30", "15:59", "", 9), "BTCUSD", "their hours do not show it"},

@@ -75,7 +75,7 @@ func (in *Input) gatherHours() *hoursEvidence {
 	}
 	if first != nil {
 		for _, hours := range []*evidence.Hours{&e.wall, &e.zoned} {
-			hours.Calendar, hours.Interval, hours.Stamp = first.home, in.reading.Interval, cmp.Or(in.Stamp, in.layout.Stamp)
+			hours.Expect(first.home, in.surveying, in.reading.Interval, cmp.Or(in.Stamp, in.layout.Stamp))
 		}
 	}
 	slices.Sort(e.roots)
@@ -96,13 +96,18 @@ func (in *Input) checkHours() error {
 		return ErrReadAgain
 	}
 	var err error
+	hours, zone := &e.zoned, "UTC"
 	if hasWall {
+		hours, zone = &e.wall, in.reading.Zone
 		err = in.checkZone(&e.wall)
 	} else if in.layout.VolumeUnit != TapeUnit && !in.layout.TrueEpochs && in.Zone != "UTC" {
 		if err = e.zoned.CheckZoned(); err != nil && in.Zone != "" && e.zoned.BearsOutSession(in.Zone) {
 			in.Source.wallEpochs, in.Source.survey, in.Source.Interval = true, nil, 0
 			return ErrReadAgain
 		}
+	}
+	if err == nil && in.Source.survey != nil && !hours.IsEmpty() {
+		err = hours.CheckLabel(zone)
 	}
 	return cmp.Or(err, in.checkRoots(e), e.checkTickers())
 }

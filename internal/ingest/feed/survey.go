@@ -54,10 +54,11 @@ func (in *Input) survey() error {
 		err = CheckInterval(found.Interval)
 	}
 	if err == nil {
-		source.survey, source.Interval = &found, found.Interval
-		return nil
+		if source.survey, source.Interval = &found, found.Interval; len(found.Short) == 0 {
+			return nil
+		}
 	}
-	// In the wrong zone or market all else looks wrong, so those come first.
+	// In the wrong zone or market all else looks wrong, and short bars overlap their neighbours, so those come first.
 	in.reading.Interval = found.Interval
 	if hoursErr := in.checkHours(); errors.Is(hoursErr, ErrReadAgain) || hoursErr != nil && !errors.Is(err, ErrNoInterval) {
 		err = hoursErr

@@ -9,9 +9,10 @@ import (
 	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
+const labelRemedy = ", so they seem to be labelled at their close: give --stamp close, or --stamp open if that is right after all"
+
 // checkLabel refuses bars that would be taken as labelled at their open, and look labelled at their close.
 func (s *Stamps) checkLabel(interval time.Duration) error {
-	const remedy = ", so they seem to be labelled at their close: give --stamp close, or --stamp open if that is right after all"
 	calendars := []*instrument.Calendar{s.calendar}
 	if s.calendar == instrument.NYSE || s.calendar == instrument.CME {
 		// The opening auction is by far the busiest moment of the morning.
@@ -20,22 +21,24 @@ func (s *Stamps) checkLabel(interval time.Duration) error {
 			return nil
 		}
 		if s.calendar == instrument.NYSE && before > 0 && at > 0 && after > 5*at && after > 5*before {
-			return errkind.Errorf("the volume of the open is in the bars labelled one interval after it" + remedy)
+			return errkind.Errorf("the volume of the open is in the bars labelled one interval after it" + labelRemedy)
 		}
 		calendars = []*instrument.Calendar{instrument.NYSE, instrument.Extended, s.calendar}
 	}
 	for _, calendar := range calendars {
 		if s.endSessions(calendar, interval) {
-			return errkind.Errorf("no bar is labelled with the start of a session (%s), and they run from one interval later or to its very end"+remedy, calendar.Span())
+			return errkind.Errorf("no bar is labelled with the start of a session (%s), and they run from one interval later or to its very end"+labelRemedy, calendar.Span())
 		}
 	}
 	return nil
 }
 
-// volumesAround sums the volumes of the bars labelled with New York's open, and of their neighbours.
+// volumesAround sums the volumes of the bars labelled with New York's open, of the last ones before them, and of those one interval later.
 func (s *Stamps) volumesAround(interval time.Duration) (before, at, after float64) {
-	s.eachSession(instrument.NYSE, false, func(session instrument.Session, _ []fixed.Time) {
-		before += s.volumes[session.Open.Add(-interval)]
+	s.eachSession(instrument.NYSE, false, func(session instrument.Session, day []fixed.Time) {
+		if open, _ := slices.BinarySearch(day, session.Open); open > 0 {
+			before += s.volumes[day[open-1]]
+		}
 		at += s.volumes[session.Open]
 		after += s.volumes[session.Open.Add(interval)]
 	})

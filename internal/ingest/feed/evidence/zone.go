@@ -1,24 +1,34 @@
 package evidence
 
 import (
-	"maps"
+	"cmp"
+	"fmt"
 	"slices"
+	"sync"
 	"time"
 
-	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/ingest/feed/notation"
 	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
-// usualZones are those that people's files are in. Of several that give the same instants, the first is named.
-var usualZones = []string{
-	"America/New_York", "UTC", "America/Chicago", "America/Denver", "America/Los_Angeles", "Europe/London", "Europe/Berlin", "Europe/Athens",
-	notation.BrokerZone, "Europe/Moscow", "Asia/Dubai", "Asia/Kolkata", "Asia/Shanghai", "Asia/Tokyo", "Australia/Sydney", "America/Sao_Paulo", winterTime,
-}
+// One rule serves for zones that are guessed, zones that are stated and the labels of long bars: the reading
+// that a load would take is refused if another makes a better session of the rows.
 
-// winterTime is New York's, which some vendors keep all year.
-const winterTime = "Etc/GMT+5"
+// usualZones are those that people's files are in, and then each whole hour from UTC. Of several that fit alike, the first is named.
+var usualZones = sync.OnceValue(func() []string {
+	zones := []string{
+		"America/New_York", "UTC", "America/Chicago", "America/Denver", "America/Los_Angeles", "Europe/London", "Europe/Berlin", "Europe/Athens",
+		notation.BrokerZone, "Europe/Moscow", "Asia/Dubai", "Asia/Kolkata", "Asia/Shanghai", "Asia/Tokyo", "Australia/Sydney", "America/Sao_Paulo",
+	}
+	for hours := 1; hours <= 12; hours++ {
+		zones = append(zones, fmt.Sprint("Etc/GMT+", hours), fmt.Sprint("Etc/GMT-", hours))
+	}
+	return zones
+})
+
+// aheadOfTime are clocks on which a session of Chicago, Denver or Los Angeles is whole once it has been given New York's zone.
+var aheadOfTime = []string{"Etc/GMT+1", "Etc/GMT+2", "Etc/GMT+3"}
 
 // fewRows are too few to have a shape.
 const fewRows = 50
@@ -32,13 +42,33 @@ type Hours struct {
 	Stamp    Stamp
 }
 
-func (e *Hours) in(zoneName string, calendar *instrument.Calendar) *fit {
-	f := fit{calendar: calendar, interval: e.Interval, stamp: e.Stamp}
-	zone, err := notation.LoadZone(zoneName)
+// Expect says what the rows are to be held against. Bars whose length could not be told have an interval of zero.
+func (e *Hours) Expect(calendar *instrument.Calendar, areBars bool, interval time.Duration, stamp Stamp) {
+	e.Calendar, e.Interval, e.Stamp = calendar, interval, stamp
+	// In the wrong zone, a short bar among long ones is taken for the length of all.
+	if gap := e.usualGap(); (interval >= time.Duration(quarter) || areBars && interval == 0) && gap > time.Duration(quarter) && gap <= time.Hour {
+		e.Interval = gap
+	}
+}
+
+// reading is one way to take a source's times.
+type reading struct {
+	zone     string
+	stamp    Stamp
+	calendar *instrument.Calendar
+}
+
+func (e *Hours) fit(r reading, rows *Tally) *fit {
+	f := fit{calendar: r.calendar, interval: e.Interval, stamp: r.stamp}
+	zone, err := notation.LoadZone(r.zone)
 	if err != nil {
 		return &f
 	}
-	return f.in(zone, &e.Tally)
+	return f.in(zone, rows)
+}
+
+func (e *Hours) in(zone string, calendar *instrument.Calendar) *fit {
+	return e.fit(reading{zone, e.Stamp, calendar}, &e.Tally)
 }
 
 // calendars returns those whose hours the rows may keep. A future's file often has the hours of shares alone.
@@ -49,58 +79,92 @@ func (e *Hours) calendars() []*instrument.Calendar {
 	return []*instrument.Calendar{e.Calendar}
 }
 
-// keepsWinterTime reports whether the days of summer time, however few, are an hour early on New York's clock.
-func (e *Hours) keepsWinterTime() bool {
-	if e.Calendar != instrument.NYSE {
-		return false
-	}
-	summer := *e
-	summer.quarters = maps.Clone(e.quarters)
-	maps.DeleteFunc(summer.quarters, func(from int64, _ *Quarter) bool { return !instrument.NYSE.Local(fixed.Time(from)).IsDST() })
-	isMixed := len(summer.quarters) > 0 && len(summer.quarters) < len(e.quarters)
-	return isMixed && summer.in(winterTime, e.Calendar).isProof() && !summer.in(e.Calendar.ZoneName, e.Calendar).isExpected() && e.in(winterTime, e.Calendar).isProof()
-}
-
-// provedZone returns the zone that the hours prove, or nothing.
-func (e *Hours) provedZone() string {
-	if e.keepsWinterTime() {
-		return winterTime
-	}
-	for _, calendar := range e.calendars() {
-		for _, name := range append([]string{calendar.ZoneName}, usualZones...) {
-			if e.in(name, calendar).isProof() {
-				return name
+// readings lists the ways to take the rows in some zones.
+func (e *Hours) readings(calendars []*instrument.Calendar, zones ...string) (all []reading) {
+	for _, calendar := range calendars {
+		for _, zone := range zones {
+			all = append(all, reading{zone, cmp.Or(e.Stamp, StampOpen), calendar})
+			if e.Stamp == "" && e.Interval > 0 {
+				all = append(all, reading{zone, StampClose, calendar})
 			}
 		}
 	}
-	return ""
+	return all
+}
+
+// verdict is the rival that the rows prove best. Its zone is empty if none is better than the reading that a load would take.
+type verdict struct {
+	reading
+	// isTied says that another zone does as well with the other label, as the next one does for hourly bars.
+	isTied bool
+}
+
+// better holds rivals against taking the rows in a zone.
+// If the zone is stated, no other counts against it in a season whose rows are then in the session.
+func (e *Hours) better(zone string, isStated bool, rivals []reading) (best verdict) {
+	var zones []*notation.Zone
+	for _, name := range append([]string{zone, e.Calendar.ZoneName}, usualZones()...) {
+		if loaded, err := notation.LoadZone(name); err == nil {
+			zones = append(zones, loaded)
+		}
+	}
+	leads, wins := make([]int, len(rivals)), make([]bool, len(rivals))
+	for _, season := range e.seasons(e.Calendar, zones) {
+		own, stands := 0, false
+		for _, calendar := range e.calendars() {
+			f := e.fit(reading{zone, cmp.Or(e.Stamp, StampOpen), calendar}, season)
+			// A few rows are a session's length apart by chance.
+			isFew := f.rows < 7 && time.Duration(f.rows)*e.Interval < f.length
+			own, stands = max(own, f.score()), isStated && (isFew || f.nearlyAll(f.inside-f.tooLate) && f.overlaps == 0)
+		}
+		for i, rival := range rivals {
+			lead := e.fit(rival, season).score() - own
+			leads[i], wins[i] = leads[i]+lead, wins[i] || lead > 0 && (!stands || rival.zone == zone)
+		}
+	}
+	most := 0
+	for i, rival := range rivals {
+		if wins[i] && leads[i] > most {
+			best, most = verdict{reading: rival}, leads[i]
+		} else if wins[i] && leads[i] == most && most > 0 && rival.stamp != best.stamp && rival.zone != best.zone {
+			best.isTied = !best.calendar.Overnight()
+		}
+	}
+	return best
+}
+
+// proved finds the zone that makes a better session of the rows than this one does, which is itself if only the label is wrong.
+func (e *Hours) proved(zone string) verdict {
+	return e.better(zone, false, e.readings(e.calendars(), append([]string{zone, e.Calendar.ZoneName}, usualZones()...)...))
 }
 
 // BearsOut reports whether the hours are as they should be in a zone that there is some reason to expect.
 func (e *Hours) BearsOut(zone string) bool {
-	for _, calendar := range e.calendars() {
-		if e.in(zone, calendar).isExpected() {
-			return zone != instrument.NYSE.ZoneName || !e.keepsWinterTime()
-		}
+	if proved := e.proved(zone).zone; proved != "" {
+		return proved == zone
 	}
-	return false
+	return slices.ContainsFunc(e.calendars(), func(calendar *instrument.Calendar) bool { return e.in(zone, calendar).isExpected() })
 }
 
-// BearsOutSession reports whether the hours fill a session in a zone, as those that CheckZoned refuses do in their true one.
+// BearsOutSession reports whether the hours make a session in a zone, as those that CheckZoned refuses do in their true one.
 func (e *Hours) BearsOutSession(zone string) bool {
-	return e.BearsOut(zone) || e.in(zone, e.Calendar).isProof()
+	return e.better("UTC", false, e.readings(e.calendars(), zone)).zone != ""
+}
+
+// CheckLabel refuses long bars that make a better session in their zone if they are labelled at their close.
+func (e *Hours) CheckLabel(zone string) error {
+	if e.Interval > time.Duration(quarter) && e.better(zone, false, e.readings(e.calendars(), zone)).stamp == StampClose {
+		return errkind.Errorf("the bars fit the session better if each ends at its time" + labelRemedy)
+	}
+	return nil
 }
 
 // Contradiction returns the refusal, if the hours speak against the zone that their format has.
 func (e *Hours) Contradiction(zone string) error {
-	assumed := e.in(zone, e.Calendar)
-	if assumed.isProof() || e.Calendar.Length() >= Daily {
-		return nil
-	}
-	if proved := e.provedZone(); proved != "" && proved != zone {
+	if proved := e.proved(zone).zone; proved != "" && proved != zone {
 		return errkind.Errorf("this format's times are in %s, but these hours are the market's in %s: give --tz %[2]s, or --tz %[1]s if that is right after all", zone, proved)
 	}
-	if e.Calendar.Overnight() && !assumed.isPossible() && assumed.rows > fewRows {
+	if assumed := e.in(zone, e.Calendar); e.Calendar.Overnight() && e.Calendar.Length() < Daily && !assumed.isPossible() && assumed.rows > fewRows {
 		return errkind.Errorf("this format's times are in %s, but these then fall when the market is shut: give their zone with --tz", zone)
 	}
 	return nil
@@ -110,15 +174,13 @@ func (e *Hours) Contradiction(zone string) error {
 func (e *Hours) IsTooShort(zone string) bool {
 	assumed := e.in(zone, e.Calendar)
 	isWithin := assumed.nearlyAll(assumed.inside) && !e.Calendar.Overnight()
-	return assumed.isPossible() && e.Calendar.Length() < Daily && (isWithin || assumed.rows < fewRows) && e.provedZone() == ""
+	return assumed.isPossible() && (isWithin || assumed.rows < fewRows) && e.proved(zone).zone == ""
 }
 
 // Refusal says what to give for hours that do not bear out the zone that they were read in.
 func (e *Hours) Refusal(zone string) error {
-	// Hourly bars that are labelled at their close look like those of the next zone, labelled at their open.
-	eitherEnd := e.Interval >= time.Hour && e.Stamp == "" && !e.Calendar.Overnight()
-	if proved := e.provedZone(); proved != "" && !eitherEnd {
-		return errkind.Errorf("the times name no zone, and their hours are the %s session's in %s: give --tz %[2]s, unless they are in another zone after all", e.Calendar.Name, proved)
+	if proved := e.proved(zone); proved.zone != "" && !proved.isTied {
+		return errkind.Errorf("the times name no zone, and their hours are the %s session's in %s: give --tz %[2]s, unless they are in another zone after all", e.Calendar.Name, proved.zone)
 	}
 	assumed := e.in(zone, e.Calendar)
 	switch {
@@ -134,50 +196,35 @@ func (e *Hours) Refusal(zone string) error {
 		"give its zone and hours with --terms; for part of a US day, give the times' zone with --tz")
 }
 
-// aheadOfTime are clocks on which a session of Chicago, Denver or Los Angeles is whole once it has been given New York's zone.
-var aheadOfTime = []string{"Etc/GMT+1", "Etc/GMT+2", "Etc/GMT+3"}
-
 // CheckZoned refuses a session that was saved under the wrong zone, as a data frame's zoneless times are once they are epochs.
 func (e *Hours) CheckZoned() error {
-	const otherwise = ", or --tz UTC if they are right after all"
-	zone := e.disguisedZone()
-	if at := slices.Index(aheadOfTime, zone); at >= 0 {
-		return errkind.Errorf("the times make a US session only if they are moved %dh later, so they seem to have been given the wrong zone: "+
-			"give --tz %s to move them"+otherwise, at+1, zone)
+	shares, zones := []*instrument.Calendar{instrument.NYSE}, slices.Concat([]string{"UTC"}, aheadOfTime, usualZones())
+	var rivals []reading
+	switch e.Calendar {
+	case instrument.NYSE:
+		rivals = e.readings(shares, zones...)
+	case instrument.CME:
+		// Any stretch of a future's night is the day session of some far zone.
+		rivals = e.readings(shares, "UTC", instrument.NYSE.ZoneName, "America/Chicago")
+		if own := e.in("UTC", instrument.CME); !own.nearlyAll(own.inside) {
+			rivals = append(e.readings([]*instrument.Calendar{instrument.CME}, usualZones()...), rivals...)
+		}
+	default:
+		return nil
 	}
-	if zone != "" {
+	const otherwise = ", or --tz UTC if they are right after all"
+	proved := e.better("UTC", true, rivals)
+	switch zone := proved.zone; {
+	case zone == "" || zone == "UTC":
+		return nil
+	case proved.isTied:
+		return errkind.Errorf("the times make a US session only on another clock than they state, and which one depends on the bars' label: " +
+			"give --stamp close or --stamp open, or the zone that they were written in with --tz (New York's is America/New_York)" + otherwise)
+	case slices.Contains(aheadOfTime, zone):
+		return errkind.Errorf("the times make a US session only if they are moved %dh later, so they seem to have been given the wrong zone: "+
+			"give --tz %s to move them"+otherwise, slices.Index(aheadOfTime, zone)+1, zone)
+	default:
 		return errkind.Errorf("the times say that they are in UTC, but make a US session only as %s's, so they seem to have been saved as UTC: "+
 			"give --tz %[1]s to read them on that clock"+otherwise, zone)
 	}
-	return nil
-}
-
-// disguisedZone returns the zone on whose clock the instants make a session, if they make none as they are.
-func (e *Hours) disguisedZone() string {
-	if e.Calendar != instrument.NYSE && e.Calendar != instrument.CME {
-		return ""
-	}
-	stamped := e.in("UTC", instrument.NYSE)
-	if 10*stamped.inside >= 9*stamped.rows || stamped.rows < 7 && e.Interval <= time.Hour || stamped.isExpected() {
-		return ""
-	}
-	zones := slices.Concat(aheadOfTime, usualZones)
-	if e.Calendar == instrument.CME {
-		// Any stretch of a future's night is the day session of some far zone.
-		zones = []string{instrument.NYSE.ZoneName, "America/Chicago"}
-		if own := e.in("UTC", instrument.CME); !own.nearlyAll(own.inside) {
-			for _, name := range usualZones {
-				if e.in(name, instrument.CME).isProof() {
-					return name
-				}
-			}
-		}
-	}
-	for _, name := range zones {
-		f := e.in(name, instrument.NYSE)
-		if f.isProof() && (f.startsAt(0) || f.wakesAtOpen()) || e.Interval > time.Hour && f.first == 0 && f.inside == f.rows && f.fillsSession() {
-			return name
-		}
-	}
-	return ""
 }
