@@ -158,7 +158,7 @@ type Terms struct {
 	Step       fixed.Qty `json:"step"`
 	// Margin is what one futures contract ties up.
 	Margin fixed.Money `json:"margin,omitzero"`
-	// DTE counts the sessions to a future's last day, once that is at most two away.
+	// DTE counts the sessions to a future's last day, once that is at most two away. A masked tape has none.
 	DTE *int `json:"dte,omitzero"`
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
 	"github.com/windhover-sim/windhover/internal/instrument"
@@ -68,6 +69,8 @@ type Prepared struct {
 
 	assembler *assembler
 	formats   map[instrument.Date][]string
+	// actions are a mask's, by alias.
+	actions map[string]*bus.ActionFile
 	// files stay open if some volume was judged unknown or some print left out, and literal is then their reading without that, once needed.
 	files   *reading
 	literal *Prepared
@@ -147,35 +150,6 @@ func PrepareSynthetic(ctx context.Context, options feed.SynthOptions, name strin
 	})
 }
 
-// PrepareMasked makes a masked copy of a sealed tape, with exactly this name.
-func PrepareMasked(ctx context.Context, s *store.Store, original *store.Tape, seed uint64, name string) (*Prepared, error) {
-	if err := store.CheckName("tape", name); err != nil {
-		return nil, err
-	}
-	if original.Seal == nil {
-		return nil, feed.Errorf("tape %q is still open: mask it once it is sealed", original.Name)
-	}
-	p, err := assembleNew(name, func(a *assembler) error {
-		calendar := a.catalog.CalendarFor(original.Header.Session)
-		a.calendar = func() *instrument.Calendar { return calendar }
-		mask, notes := feed.NewMask(seed, a.symbols), a.notes.Day(original.Header.Date)
-		notes.State(feed.Facts{Session: &original.Header.Session, Adjusted: original.Header.Adjusted})
-		err := EachBlock(ctx, s, original, func(block *tape.Block) error {
-			events, err := mask.Events(block, notes)
-			if err != nil {
-				return err
-			}
-			return a.add(events)
-		})
-		notes.State(mask.Facts(original.Header, *original.Seal))
-		return err
-	})
-	if err == nil {
-		p.Tapes[0].Name = name
-	}
-	return p, err
-}
-
 func assembleNew(name string, fill func(*assembler) error) (*Prepared, error) {
 	a := &assembler{maker: maker{symbols: new(tape.Symbols), catalog: new(instrument.Catalog)}}
 	err := fill(a)
@@ -252,6 +226,9 @@ const parallelTapes = 8
 // It calls stored, if that is given, after each and on any goroutine.
 func (p *Prepared) Store(ctx context.Context, s *store.Store, stored func()) ([]*store.Tape, error) {
 	if err := p.checkNames(ctx, s); err != nil {
+		return nil, err
+	}
+	if err := p.storeActions(ctx, s); err != nil {
 		return nil, err
 	}
 	tapes, fresh := make([]*store.Tape, len(p.Tapes)), make([]bool, len(p.Tapes))

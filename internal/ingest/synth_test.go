@@ -1,13 +1,10 @@
 package ingest
 
 import (
-	"cmp"
-	"math"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -61,33 +58,5 @@ func TestSyntheticDaysFollowEachOther(t *testing.T) {
 	days := must(Synthesize(t.Context(), newStore(t), feed.SynthOptions{Days: 2, Events: 100, Chain: true, Date: instrument.NewDate(2024, 3, 28)}, "n"))(t)
 	if days[1].Name != "n-20240401" || days[1].Header.PriorCloses[0] != days[0].Seal.OfficialCloses[0] {
 		t.Errorf("%+v follows %+v", days[1], days[0].Seal)
-	}
-}
-
-func TestAMaskHidesNamesAndLevelsAndKeepsTheirRelations(t *testing.T) {
-	s := newStore(t)
-	original := must(Synthesize(t.Context(), s, feed.SynthOptions{Events: 2000, Chain: true}, ""))(t)[0]
-	listed, events := contents(t, s, original)
-	for seed := range uint64(4) {
-		prepared := must(PrepareMasked(t.Context(), s, original, seed, strings.Repeat("m", int(seed)+1)))(t)
-		defer prepared.Close()
-		masked := must(prepared.Store(t.Context(), s, nil))(t)[0]
-		aliases, scaled := contents(t, s, masked)
-		factor := float64(masked.Header.PriorCloses[0].Price) / float64(original.Header.PriorCloses[0].Price)
-		if !masked.Header.Masked || !masked.Header.Synthetic || factor < 1.29 || len(scaled) != len(events) || strings.Contains(exported(t, s, masked), feed.SynthSymbol) {
-			t.Fatalf("seed %d gives %+v", seed, masked)
-		}
-		for i, alias := range aliases[1:] {
-			if alias.Underlying != masked.Seal.OfficialCloses[0].Symbol || alias.Right != listed[i+1].Right || math.Abs(float64(alias.Strike)-factor*float64(listed[i+1].Strike)) > 1 {
-				t.Fatalf("%+v became %+v", listed[i+1], alias)
-			}
-		}
-		for i, event := range scaled {
-			was, is := events[i].Values, event.Values
-			if is[0]%fixed.Cent != 0 || math.Abs(float64(is[0])-factor*float64(was[0])) > fixed.Cent/2+1 || is[2] != was[2] ||
-				event.Kind == tape.QuoteEvent && cmp.Compare(is[0], is[1]) != cmp.Compare(was[0], was[1]) {
-				t.Fatalf("%v became %v under a factor of %v", was, is, factor)
-			}
-		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
+	"github.com/windhover-sim/windhover/internal/ingest/mask"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/tape"
@@ -59,10 +60,8 @@ func TestFormat2RoundTrips(t *testing.T) {
 			shares: {"*": {session: x, currency: EUR, step: 0.25}}}`)),
 		load("side", files(t, "a.csv", "ts,name,value\n2024-06-01T23:00:00Z,a,1\n").with(feed.Options{Market: feed.Market{Session: "cme"}})),
 	} {
-		if last := tapes[len(tapes)-1]; last.Name != "side-20240603" {
-			masked := must(PrepareMasked(t.Context(), s, last, 5, fmt.Sprint("masked", i)))(t)
-			copied := must(masked.Store(t.Context(), s, nil))(t)[0]
-			masked.Close()
+		if last := tapes[len(tapes)-1]; last.Name != "side-20240603" && last.Header.Close == last.Header.UsualClose() && !strings.HasPrefix(last.Name, "closed") {
+			copied := masked(t, s, last, mask.Options{Seed: 5}, fmt.Sprint("masked", i))
 			if text := exported(t, s, copied); idsOf(prepare(t, files(t, "b.jsonl", text))) != copied.Seal.ID.Short()+" " || copied.Header.Session != last.Header.Session {
 				t.Errorf("the masked copy of %s does not come back from\n%.1000s", last.Name, text)
 			}

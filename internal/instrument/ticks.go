@@ -69,6 +69,15 @@ func mustTicks(text string) TickTable {
 	return table
 }
 
+// Scaled returns the table with each tick, and each price at which the tick changes, put through a function.
+func (t TickTable) Scaled(scale func(fixed.Price) fixed.Price) (TickTable, error) {
+	var bands []byte
+	for at := 0; at < len(t.bands); at += 8 {
+		bands = binary.LittleEndian.AppendUint64(bands, uint64(scale(t.price(at))))
+	}
+	return ParseTicks(TickTable{string(bands)}.String())
+}
+
 func (t TickTable) String() string {
 	var text strings.Builder
 	for at := 0; at < len(t.bands); at += bandBytes {

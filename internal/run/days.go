@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/run/settings"
@@ -81,6 +82,17 @@ func checkAlike(a, b loop.Source) error {
 	case a.Header.Hours() != b.Header.Hours():
 		return errkind.BadInput.Errorf("the tape %s has the session %s and %s has %s, and a run has one kind; run them apart, or load them with the same --session",
 			a.Name, a.Header.Hours().Name, b.Name, b.Header.Hours().Name)
+	}
+	return nil
+}
+
+// checkMaskedNights refuses an agent the masked days across which it could borrow for a weekend or a holiday. Its equity would count their nights.
+func checkMaskedNights(judge *bus.Judge, tapes []*store.Tape) error {
+	for i := 1; i < len(tapes); i++ {
+		if tapes[i].Header.Masked && tapes[i].Header.Date-tapes[i-1].Header.Date > 1 && (judge.BorrowRate > 0 || judge.MarginRate > 0) {
+			return errkind.BadInput.Errorf("the cost of borrowing from %s to %s would show an agent the weekends and holidays of masked tapes; "+
+				"use a cash account, run each week apart, or give --borrow-rate 0 --margin-rate 0", tapes[i-1].Name, tapes[i].Name)
+		}
 	}
 	return nil
 }

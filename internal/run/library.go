@@ -99,7 +99,7 @@ func (l *library) Tapes(ctx context.Context, date instrument.Date) (loop.Day, er
 }
 
 func (l *library) Daily(ctx context.Context, symbol string) (*tape.Daily, error) {
-	if header := l.own[0].Header; header.Synthetic || header.Masked {
+	if l.own[0].Header.Synthetic {
 		return nil, nil
 	}
 	return remembered(&l.daily, symbol, func() (*tape.Daily, error) { return l.files.dailyBars(ctx, symbol) })

@@ -43,7 +43,10 @@ func (s *setup) stamp(ctx context.Context, spec Spec, costAccount string) error 
 	}
 	described := describeBuiltin(spec.player.Agent)
 	if !spec.player.Agent.Kind.Builtin() {
-		var err error
+		err := checkMaskedNights(&spec.judge, s.tapes)
+		if err != nil {
+			return err
+		}
 		if s.agent, err = s.runner.reach(ctx, spec, s.tapes, costAccount); err != nil {
 			return err
 		}

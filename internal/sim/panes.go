@@ -24,7 +24,7 @@ func (s *Session) market(symbol string, health *agent.DataHealth) agent.Market {
 	asOf := s.vantage.TS - 1
 	pane := agent.Market{Symbol: symbol, Kind: "share"}
 	if named := s.day.Underlying(symbol, s.engine.Listed()); named != nil {
-		pane.Kind, pane.Tradable, pane.Terms = named.Kind.String(), named.Tradable() && s.engine.Permits(&named.Instrument), termsOf(named, asOf)
+		pane.Kind, pane.Tradable, pane.Terms = named.Kind.String(), named.Tradable() && s.engine.Permits(&named.Instrument), s.termsOf(named, asOf)
 	} else if asset, err := instrument.ParseSymbol(symbol); err == nil && asset.Kind == instrument.Index {
 		pane.Kind = "index"
 	} else if root, _, _ := strings.Cut(symbol, "-"); s.day.HasFutures(root) {
@@ -59,14 +59,14 @@ func (s *Session) market(symbol string, health *agent.DataHealth) agent.Market {
 	return pane
 }
 
-func termsOf(book *market.Book, asOf fixed.Time) *agent.Terms {
+func (s *Session) termsOf(book *market.Book, asOf fixed.Time) *agent.Terms {
 	if book.Kind != instrument.Future && book.Kind != instrument.Crypto {
 		return nil
 	}
 	spot, _ := book.LastSpot(asOf)
 	terms := &agent.Terms{Tick: book.Tick(spot), Multiplier: book.Multiplier(), Step: book.Qty(1), Margin: book.Terms.Margin}
-	// The days to a quarterly contract's end would all but give the date away, so only its last few are told.
-	if book.Terms.LastDay != 0 && book.DTE <= lastDaysTold {
+	// The days to a quarterly contract's end would all but give the date away, so only its last few are told, and on a masked tape none.
+	if book.Terms.LastDay != 0 && book.DTE <= lastDaysTold && !s.day.Masked {
 		terms.DTE = new(book.DTE)
 	}
 	return terms

@@ -1,4 +1,4 @@
-// Package feed turns the rows of people's files into events, makes synthetic data, and masks real data.
+// Package feed turns the rows of people's files into events, and makes synthetic data.
 // It yields events in the order of their source; putting them in order is ingest's work.
 //
 // A Format finds a file's rows and hands their cells to Rows. What a row leaves open (its zone, market,
