@@ -82,9 +82,10 @@ func TestAZoneIsProvedByTheHoursOrRefused(t *testing.T) {
 		"hours of two zones": {barsEvery(h, 3, "16:00", "22:00", "", 9), "XYZ", "bars so long do not show it"},
 		"hours in UTC, labelled at their close": {barsEvery(h, 3, "14:30", "19:30", "", 9) + barsEvery(h, 3, "20:00", "20:00", "", 9) +
 			barsEvery(h, 4, "14:30", "19:30", "", 9), "XYZ", "give --tz UTC,"},
-		"CME in Chicago": {weekOfCME("15:30", "17:00"), "NQ", "give --tz America/Chicago,"},
-		"no pause":       {barsEvery(30*m, 3, "00:00", "23:30", "", 9), "NQ", "their hours do not show it"},
-		"a coin":         {barsEvery(m, 3, "09:30", "15:59", "", 9), "BTCUSD", "their hours do not show it"},
+		"CME in Chicago":  {weekOfCME("15:30", "17:00"), "NQ", "give --tz America/Chicago,"},
+		"CME in New York": {weekOfCME("16:30", "18:00"), "NQ", "give --tz America/New_York,"},
+		"no pause":        {barsEvery(30*m, 3, "00:00", "23:30", "", 9), "NQ", "their hours do not show it"},
+		"a coin":          {barsEvery(m, 3, "09:30", "15:59", "", 9), "BTCUSD", "their hours do not show it"},
 
 		"London, with its zone":    {barsEvery(5*m, 3, "08:00", "16:25", "+01:00", 9), "XYZ", "XYZ trades at night in New York, so it seems to be no US share: give its market with --terms"},
 		"Athens, saved as UTC":     {barsEvery(5*m, 3, "16:30", "22:55", "Z", 9), "XYZ", "only as Europe/Athens's"},
@@ -128,6 +129,28 @@ func TestTimesUnderTheWrongZoneAreMovedByTheFlagThatIsNamed(t *testing.T) {
 		want := idsOf(prepare(t, files(t, "a", ohlcvHeader+c.want).with(f.Options)))
 		f.Zone = c.zone
 		wantText(t, idsOf(prepare(t, f)), want)
+	}
+}
+
+// Nearly all of a future's ticks come by day, so on a wrong clock very few of them are in its pause.
+func TestTicksThroughAFuturesPauseDisproveAZone(t *testing.T) {
+	t.Parallel()
+	ticks := func(suffix string) Files {
+		text := []byte("ts,symbol,price,size\n")
+		start := time.Date(2024, 6, 3, 17, 0, 0, 0, time.UTC) // on Chicago's clock
+		for at, step := start, time.Duration(0); at.Sub(start) < 21*time.Hour; at = at.Add(step) {
+			text = fmt.Appendf(text, "%s%s,ESM24,5000,1\n", at.Format("2006-01-02 15:04:05.000"), suffix)
+			if step = 301 * time.Second; at.Sub(start) > 16*time.Hour {
+				step = 4100 * time.Millisecond
+			}
+		}
+		return files(t, "a", string(text))
+	}
+	want := idsOf(prepare(t, ticks("-05:00")))
+	for suffix, refusal := range map[string]string{"": "their hours do not show it", "Z": "daily pause"} {
+		_, err := Prepare(t.Context(), ticks(suffix), "")
+		wantRefusal(t, err, refusal)
+		wantText(t, idsOf(prepare(t, ticks(suffix).with(feed.Options{Zone: "America/Chicago"}))), want)
 	}
 }
 

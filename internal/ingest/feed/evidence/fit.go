@@ -111,7 +111,30 @@ func (f *fit) nearlyAll(rows int64) bool { return 50*rows >= 49*f.rows }
 
 // isPossible reports whether the rows could be the market's at all.
 func (f *fit) isPossible() bool {
-	return f.calendar.Length() < Daily && f.nearlyAll(f.near) && !f.breaksForLunch()
+	return f.calendar.Length() < Daily && f.nearlyAll(f.near) && !f.breaksForLunch() && !f.tradesThroughPause()
+}
+
+// activity returns the volume of each quarter since the open or, if there is none, its rows.
+func (f *fit) activity() (all []float64) {
+	byVolume := slices.ContainsFunc(f.byQuarter[:], func(q Quarter) bool { return q.Volume > 0 })
+	for _, q := range f.byQuarter {
+		if byVolume {
+			all = append(all, q.Volume)
+		} else {
+			all = append(all, float64(q.Rows))
+		}
+	}
+	return all
+}
+
+// tradesThroughPause reports whether a market's daily pause is about as busy as its night. A count of
+// rows would not tell, since a night's hour has too few of a day's ticks.
+func (f *fit) tradesThroughPause() bool {
+	activity, pause := f.activity(), int(int64(f.calendar.Length())/quarter)+1
+	if !f.calendar.Overnight() || pause >= len(activity) {
+		return false
+	}
+	return 20*slices.Min(activity[pause:]) > slices.Sorted(slices.Values(activity))[len(activity)/2]
 }
 
 // breaksForLunch knows Shanghai and Hong Kong, whose clocks open at 09:30 as New York's does.
@@ -161,27 +184,21 @@ func (f *fit) spansExtended(slack time.Duration) bool {
 // wakesAtOpen reports whether trading leaps at the open from all that comes before it, and stays in the session.
 func (f *fit) wakesAtOpen() bool {
 	var total, inside, earlier, next float64
-	byVolume := slices.ContainsFunc(f.byQuarter[:], func(q Quarter) bool { return q.Volume > 0 })
-	activity := func(at int) float64 {
-		if byVolume {
-			return f.byQuarter[at].Volume
-		}
-		return float64(f.byQuarter[at].Rows)
-	}
+	activity := f.activity()
 	before, _ := margins(f.calendar)
 	for at := range f.byQuarter {
 		since := time.Duration(int64(at) * quarter)
-		if total += activity(at); since <= f.length {
-			inside += activity(at)
+		if total += activity[at]; since <= f.length {
+			inside += activity[at]
 		} else if since >= Daily-before {
-			earlier = max(earlier, activity(at))
+			earlier = max(earlier, activity[at])
 		}
 		if since <= time.Hour {
-			next = max(next, activity(at))
+			next = max(next, activity[at])
 		}
 	}
 	// The hour before the open is often busier than the night, but never near as busy as the hour after.
-	return earlier > 0 && activity(0) >= 3*earlier && 5*activity(0) >= next && inside >= 0.8*total
+	return earlier > 0 && activity[0] >= 3*earlier && 5*activity[0] >= next && inside >= 0.8*total
 }
 
 // isExpected reports whether the rows bear out the zone that a market's files are mostly in. For that, the open is enough.

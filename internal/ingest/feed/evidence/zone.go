@@ -148,7 +148,8 @@ func (e *Hours) BearsOut(zone string) bool {
 
 // BearsOutSession reports whether the hours make a session in a zone, as those that CheckZoned refuses do in their true one.
 func (e *Hours) BearsOutSession(zone string) bool {
-	return e.better("UTC", false, e.readings(e.calendars(), zone)).zone != ""
+	return e.better("UTC", false, e.readings(e.calendars(), zone)).zone != "" ||
+		e.in("UTC", e.Calendar).tradesThroughPause() && e.in(zone, e.Calendar).isPossible()
 }
 
 // CheckLabel refuses long bars that make a better session in their zone if they are labelled at their close.
@@ -179,11 +180,13 @@ func (e *Hours) IsTooShort(zone string) bool {
 
 // Refusal says what to give for hours that do not bear out the zone that they were read in.
 func (e *Hours) Refusal(zone string) error {
-	if proved := e.proved(zone); proved.zone != "" && !proved.isTied {
-		return errkind.Errorf("the times name no zone, and their hours are the %s session's in %s: give --tz %[2]s, unless they are in another zone after all", e.Calendar.Name, proved.zone)
+	proved, assumed := e.proved(zone), e.in(zone, e.Calendar)
+	if proved.zone == "" && e.Calendar.Overnight() && assumed.score() > 0 {
+		proved.zone = zone
 	}
-	assumed := e.in(zone, e.Calendar)
 	switch {
+	case proved.zone != "" && !proved.isTied:
+		return errkind.Errorf("the times name no zone, and their hours are the %s session's in %s: give --tz %[2]s, unless they are in another zone after all", e.Calendar.Name, proved.zone)
 	case e.IsRoundTheClock() || assumed.calendar != instrument.NYSE:
 		return errkind.Errorf("the times name no zone, and their hours do not show it: give the zone that they were written in with --tz")
 	case assumed.interval > time.Duration(quarter):
@@ -206,7 +209,7 @@ func (e *Hours) CheckZoned() error {
 	case instrument.CME:
 		// Any stretch of a future's night is the day session of some far zone.
 		rivals = e.readings(shares, "UTC", instrument.NYSE.ZoneName, "America/Chicago")
-		if own := e.in("UTC", instrument.CME); !own.nearlyAll(own.inside) {
+		if !e.in("UTC", instrument.CME).isPossible() {
 			rivals = append(e.readings([]*instrument.Calendar{instrument.CME}, usualZones()...), rivals...)
 		}
 	default:
@@ -215,6 +218,9 @@ func (e *Hours) CheckZoned() error {
 	const otherwise = ", or --tz UTC if they are right after all"
 	proved := e.better("UTC", true, rivals)
 	switch zone := proved.zone; {
+	case zone == "" && e.in("UTC", e.Calendar).tradesThroughPause():
+		return errkind.Errorf("the times have the future trade through its market's daily pause, so they seem to have been saved under the wrong zone: " +
+			"give the zone that they were written in with --tz" + otherwise)
 	case zone == "" || zone == "UTC":
 		return nil
 	case proved.isTied:
