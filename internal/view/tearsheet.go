@@ -35,8 +35,12 @@ func decimal(value float64) string {
 
 func share(fraction float64) string { return decimal(100*fraction) + "%" }
 
-// Return spells a fraction as a percentage with its sign.
-func Return(fraction float64) string { return when(fraction > 0, "+") + share(fraction) }
+func signedShare(fraction float64) string { return when(fraction > 0, "+") + share(fraction) }
+
+// Percent spells a return for a table that is in percent.
+func Percent(fraction *float64) string {
+	return strings.TrimSuffix(orUndefined(fraction, signedShare), "%")
+}
 
 // gain spells dollars to the cent.
 func gain(dollars float64) string {
@@ -64,8 +68,8 @@ func ReturnFigures(sheet *tearsheet.Sheet) []Comparison {
 		}
 		rows = append(rows, row)
 	}
-	add("Total return", func(p *tearsheet.Performance) string { return Return(p.TotalReturn) })
-	add("CAGR", func(p *tearsheet.Performance) string { return orUndefined(p.CAGR, Return) })
+	add("Total return", func(p *tearsheet.Performance) string { return signedShare(p.TotalReturn) })
+	add("CAGR", func(p *tearsheet.Performance) string { return orUndefined(p.CAGR, signedShare) })
 	add("Volatility", func(p *tearsheet.Performance) string { return orUndefined(p.Volatility, share) })
 	add("Sharpe", func(p *tearsheet.Performance) string { return orUndefined(p.Sharpe, decimal) })
 	add("Its 95% interval", func(p *tearsheet.Performance) string {
@@ -83,7 +87,7 @@ func ReturnFigures(sheet *tearsheet.Sheet) []Comparison {
 func TradingFigures(sheet *tearsheet.Sheet) []Fact {
 	var list facts
 	if b := sheet.Benchmark; b != nil {
-		list.add("Alpha, beta", orUndefined(b.Alpha, func(alpha float64) string { return Return(alpha) + " a year" })+", "+orUndefined(b.Beta, decimal))
+		list.add("Alpha, beta", orUndefined(b.Alpha, func(alpha float64) string { return signedShare(alpha) + " a year" })+", "+orUndefined(b.Beta, decimal))
 	}
 	list.add("Drawdown", strings.TrimPrefix(gain(sheet.IntradayDrawdown), "+")+" over every instant")
 	list.add("Exposure", share(sheet.Exposure)+" of the sessions' time")
@@ -163,13 +167,12 @@ func PrintTearsheet(w io.Writer, name string, blotter *projector.Blotter, sheet 
 
 func monthTable(sheet *tearsheet.Sheet) *terminal.Table {
 	table := indentedTable(strings.Fields("YEAR >JAN >FEB >MAR >APR >MAY >JUN >JUL >AUG >SEP >OCT >NOV >DEC >ALL")...)
-	percent := func(fraction *float64) string { return strings.TrimSuffix(orUndefined(fraction, Return), "%") }
 	for _, year := range Years(sheet) {
 		cells := []string{year.Year}
 		for _, month := range year.Months {
-			cells = append(cells, ifKnown(month, func(month tearsheet.Month) string { return percent(month.Return) }))
+			cells = append(cells, ifKnown(month, func(month tearsheet.Month) string { return Percent(month.Return) }))
 		}
-		table.Row(append(cells, percent(year.Return))...)
+		table.Row(append(cells, Percent(year.Return))...)
 	}
 	return table
 }

@@ -41,7 +41,7 @@ func TestFiguresAreTheCommandLines(t *testing.T) {
 	site := serve(w)
 
 	blotter := w.Run("projector", "blotter", "dip", "--all")
-	wantAll(t, words(t, site+"/runs/dip"), slices.Concat(
+	wantAll(t, words(t, site+"/runs/dip?day=1"), slices.Concat(
 		lines(t, blotter, `^  (P&L|Round trips|Per trip|Drawdown|Orders|Agent|Tape|Fees|Limits|Run id) .*`),
 		lines(t, blotter, `^  \d\d:\d\d:\d\d .*`), lines(t, blotter, `^  \d\d:\d\d:\d\d\.\d{3} .*`), lines(t, blotter, `^  (dip|never) .*`),
 	)...)

@@ -62,7 +62,7 @@ func TestInChromium(t *testing.T) {
 	})
 
 	b.run("a plan, and the days of a run", site, func() {
-		b.open(site + "/runs/dip")
+		b.open(site + "/runs/dip?day=1")
 		b.click("[data-plan=never]")
 		b.sees("#inspector", "never fired", "closest miss")
 		b.open(b.eval("location.href"))

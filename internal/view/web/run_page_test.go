@@ -99,6 +99,7 @@ func TestARunsPageInChromium(t *testing.T) {
 	w.Run("projector", "report", "agent", "-o", "agent.html")
 	testHistory(b, "the server", site, site)
 	testHistory(b, "a report", fileURL(w, "agent.html"), fileURL(w, "agent.html")+"#")
+	testTearsheet(b, w, site)
 	testZoom(b, site)
 	testDays(b, w, site)
 	testCompare(b, w, site)

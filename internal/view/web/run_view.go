@@ -106,6 +106,9 @@ func (s *site) runView(ctx context.Context, at address) (*fragment, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	if r.opensOnTearsheet(at) {
+		return s.tearsheetView(ctx, r)
+	}
 	return s.dayView(ctx, r, at)
 }
 

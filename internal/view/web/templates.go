@@ -104,8 +104,8 @@ var assets = sync.OnceValue(func() bundle {
 		sum := sha256.Sum256([]byte(text))
 		return text, "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	style, styleSource := join("uplot/uPlot.min.css", "base.css", "views.css")
-	script, scriptSource := join("uplot/LICENSE", "uplot/uPlot.iife.min.js", "plot.js", "zoom.js", "market.js", "board.js",
+	style, styleSource := join("uplot/uPlot.min.css", "base.css", "views.css", "tearsheet.css")
+	script, scriptSource := join("uplot/LICENSE", "uplot/uPlot.iife.min.js", "plot.js", "zoom.js", "market.js", "board.js", "tearsheet.js",
 		"address.js", "run.js", "place.js", "page.js")
 	return bundle{template.CSS(style), template.JS(script),
 		fmt.Sprintf("default-src 'none'; script-src %s; style-src %s; img-src data:; base-uri 'none'", scriptSource, styleSource)}

@@ -16,6 +16,7 @@ function keyOf(url, ...without) {
 // pageChoices are the parameters that choose within a page, by the part of it that they change.
 const pageChoices = { panel: ["wake", "plan"], chart: ["symbol", "zoom"] };
 const pageKey = (url) => keyOf(url, ...Object.values(pageChoices).flat());
+const choosesWithin = (url) => keyOf(url) !== pageKey(url);
 
 // amended returns a copy of an address with one parameter set, or left out if it is empty.
 function amended(url, name, value) {

@@ -7,7 +7,9 @@ if (inReport) held.set(keyOf(parse(home)), main.firstElementChild.cloneNode(true
 function heldView(url) {
   if (/^\/(wakes|plans)\//.test(url.pathname)) return held.get(keyOf(url));
   const wake = url.searchParams.get("wake"), page = wake && heldView(panelAt(url, { wake }))?.querySelector("[data-page]")?.dataset.page;
-  return held.get(pageKey(page ? parse(page) : url));
+  const view = held.get(pageKey(page ? parse(page) : url));
+  // Any other choice that names no day is of the first.
+  return view?.querySelector(".tearsheet") && choosesWithin(url) ? held.get(pageKey(amended(url, "day", "1"))) : view;
 }
 
 // load returns a view's element, or null if it has not changed since the tag.
@@ -72,7 +74,7 @@ async function show(cause = "link") {
   try {
     const view = main.firstElementChild;
     if (!shows(asked)) leave(shownKey);
-    const fresh = shows(asked) && listsWake(asked) && cause !== "refresh" ? null : await load(asked, shows(asked) && view.tag);
+    const fresh = shows(asked) && offersChoice(asked) && cause !== "refresh" ? null : await load(asked, shows(asked) && view.tag);
     if (cause === "refresh") await released;
     if (!current()) return;
     const url = withDay(asked, fresh ?? view), same = shows(url);

@@ -12,11 +12,14 @@ const dayOf = (view) => parse(inspector(view).dataset.page).searchParams.get("da
 
 // withDay makes an address that chooses something name the view's day, since a wake brings its own.
 function withDay(url, view) {
-  return inspector(view) && keyOf(url) !== pageKey(url) ? amended(url, "day", dayOf(view)) : url;
+  return inspector(view) && choosesWithin(url) ? amended(url, "day", dayOf(view)) : url;
 }
 
-// listsWake is false if the address names a wake that the page does not have.
-const listsWake = ({ searchParams }) => !searchParams.has("wake") || all("[data-wake]").some((link) => link.dataset.wake === searchParams.get("wake"));
+// offersChoice is false if the address names a wake that the page does not have, or chooses anything on a tearsheet.
+function offersChoice(url) {
+  if (main.querySelector(".tearsheet")) return !choosesWithin(url);
+  return !url.searchParams.has("wake") || all("[data-wake]").some((link) => link.dataset.wake === url.searchParams.get("wake"));
+}
 
 // reveal scrolls a list, and not the page, until a link's row is in sight.
 function reveal(link) {
