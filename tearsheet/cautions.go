@@ -27,6 +27,10 @@ func (s *Sheet) cautions(summary *projector.Summary) (notes []string) {
 	if days < s.SessionsAYear/4 {
 		notes = append(notes, fmt.Sprintf("yearly figures are scaled up from only %s", spell.Plural(days, "day")))
 	}
+	// Growth falls short of the mean return by about half the variance: from here, by 50% a year.
+	if s.Volatility != nil && *s.Volatility >= 1 {
+		notes = append(notes, "Sharpe, Sortino and alpha rest on the mean daily return, which at this volatility is far above the growth of the equity")
+	}
 	// Holidays fall unevenly, so this count of the sessions that passed is rough.
 	const slack, leastCovered = 5, 0.9
 	first, _ := time.Parse(time.DateOnly, summary.Days[0].Date) // the projector checked both

@@ -166,3 +166,11 @@ func TestDaysFarApartAreNoted(t *testing.T) {
 		t.Errorf("the notes are %q", sheet.Notes)
 	}
 }
+
+func TestAMeanReturnFarAboveGrowthIsNoted(t *testing.T) {
+	// The equity doubles and halves by turns, so its mean return is 25% a day.
+	sheet := tearsheet.New(sessions(nil, "100000", "-100000", "100000", "-100000"))
+	if *sheet.Sharpe <= 0 || sheet.TotalReturn != 0 || !strings.Contains(strings.Join(sheet.Notes, " "), "far above the growth") {
+		t.Errorf("Sharpe is %v, the return %v, and the notes are %q", *sheet.Sharpe, sheet.TotalReturn, sheet.Notes)
+	}
+}

@@ -30,12 +30,15 @@ func decimal(value float64) string {
 	if math.Abs(value) >= 1e7 {
 		return strconv.FormatFloat(value, 'e', 1, 64)
 	}
+	if math.Abs(value) < 0.005 {
+		value = 0 // not -0.00
+	}
 	return strconv.FormatFloat(value, 'f', 2, 64)
 }
 
 func share(fraction float64) string { return decimal(100*fraction) + "%" }
 
-func signedShare(fraction float64) string { return when(fraction > 0, "+") + share(fraction) }
+func signedShare(fraction float64) string { return when(100*fraction >= 0.005, "+") + share(fraction) }
 
 // Percent spells a return for a table that is in percent.
 func Percent(fraction *float64) string {
