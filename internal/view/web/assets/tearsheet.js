@@ -18,7 +18,7 @@ drawers.equity = (figure, { days, run, drawdown, held, benchmark }, colours) => 
   };
   const shared = { span: [0, days.length], zoom: places.slice(0, -1), sync: "equity", hover };
   const dateAxis = (labelled) => axis(colours, {
-    size: labelled ? 26 : 0, space: 84, incrs: [1, 2, 5, 10, 21, 63, 126, 252, 504, 1260, 2520],
+    size: labelled ? 26 : 0, space: 76, incrs: [1, 2, 5, 10, 21, 42, 63, 84, 126, 189, 252, 378, 504, 756, 1260, 2520],
     values: (_, ticks) => ticks.map((place) => (labelled ? dateAt(place) : "")),
   });
   canvas(figure, colours, {
@@ -55,8 +55,10 @@ drawers.spread = (figure, bins, colours) => {
     const { from, to, count } = (net !== null && bins.find((bin) => net > bin.from && net <= bin.to)) || tallest;
     say(figure, [[`Over ${dollars(from)}, up to ${dollars(to)}:`, `${number(count)} ${count === 1 ? "trip" : "trips"}`]]);
   };
+  // A lone bin is not stretched across the chart.
+  const margin = (bins[0].to - bins[0].from) * Math.max(0, 6 - bins.length / 2);
   canvas(figure, colours, {
-    height: 170, span: [bins[0].from, bins.at(-1).to], hover, range: () => [0, 1.08 * tallest.count],
+    height: 170, span: [bins[0].from - margin, bins.at(-1).to + margin], hover, range: () => [0, 1.08 * tallest.count],
     axes: [
       axis(colours, { size: 26, space: 70, values: (_, ticks) => ticks.map(dollars) }),
       valueAxis(colours, (count) => (Number.isInteger(count) ? number(count) : ""), { size: 48 }),
