@@ -16,6 +16,9 @@ import (
 	"github.com/windhover-sim/windhover/internal/view/terminal"
 )
 
+// tableMemory is room for a batch of runs and a row group.
+const tableMemory = 192 << 20
+
 type tableCommand struct {
 	target `embed:""`
 	Sheet  sheets.Sheet `default:"fills" enum:"fills,orders,round-trips,days,equity,wakes" help:"The list to write: ${enum}."`
@@ -43,6 +46,7 @@ func (c *tableCommand) Run(ctx context.Context, env *cli.Env) error {
 	if table.Entries, err = c.entries(ctx, env, s); err != nil {
 		return err
 	}
+	cli.LimitHeapGrowth(tableMemory)
 	if c.Output != "" {
 		return c.writeFile(ctx, env, s, table)
 	}

@@ -36,6 +36,17 @@ func keepFloor() {
 	afterCollection(keepFloor)
 }
 
+// LimitHeapGrowth has the collector keep the process within some bytes of its present size, if it can,
+// unless GOMEMLIMIT is set. A command that reads through a whole store needs it: the embedded server's
+// spent blocks outlive a collection in its pools, and so count as live and put the next one off.
+func LimitHeapGrowth(bytes int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}}
+		metrics.Read(sample)
+		debug.SetMemoryLimit(int64(sample[0].Value.Uint64()) + bytes)
+	}
+}
+
 func afterCollection(call func()) {
 	runtime.AddCleanup(new(*byte), func(call func()) { call() }, call)
 }
