@@ -16,6 +16,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/run/explain"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/view"
+	"github.com/windhover-sim/windhover/tearsheet"
 )
 
 // How often a browser asks again for a view that is changing, and for one that may.
@@ -42,6 +43,7 @@ type site struct {
 	rankings     *lru.Cache[string, *ranking]
 	tapeReports  *lru.Cache[string, *ingest.Report]
 	explanations *lru.Cache[runKey, *explain.Report]
+	tearsheets   *lru.Cache[tearsheetKey, *tearsheet.Sheet]
 }
 
 func newSite(s *store.Store, runs *catalog) *site {
@@ -49,7 +51,8 @@ func newSite(s *store.Store, runs *catalog) *site {
 		store: s, catalog: runs,
 		runs: newCache[runKey, *foldedRun](4), activity: newCache[activityKey, *dayActivity](4), prices: newCache[string, *prices](256),
 		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](4),
-		symbols: newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
+		tearsheets: newCache[tearsheetKey, *tearsheet.Sheet](4),
+		symbols:    newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
 		rankings: newCache[string, *ranking](mostSubjects),
 	}
 }

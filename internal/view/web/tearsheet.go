@@ -6,8 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+	"github.com/go-json-experiment/json"
+
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/review"
+	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/view"
 	"github.com/windhover-sim/windhover/tearsheet"
 )
@@ -56,8 +60,7 @@ func (s *site) tearsheetView(ctx context.Context, r *foldedRun) (*fragment, erro
 	if err != nil {
 		return nil, err
 	}
-	// It is not kept, since the benchmark follows the actions that are on file now.
-	sheet, err := review.Tearsheet(ctx, s.store, review.Subject{Run: r.Run, Blotter: r.blotter, Tapes: slices.Concat(r.days...)}, "")
+	sheet, err := s.tearsheetOf(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +76,31 @@ func (s *site) tearsheetView(ctx context.Context, r *foldedRun) (*fragment, erro
 	// Its figures change only when a day settles.
 	v.Refresh = idle
 	return v.fill("tearsheet", page)
+}
+
+// tearsheetKey holds a hash of the splits and dividends on file, since a benchmark follows those.
+type tearsheetKey struct {
+	runKey
+	actions uint64
+}
+
+// tearsheetOf keeps what it makes: that reads every tape, and a reader comes back after each day.
+func (s *site) tearsheetOf(ctx context.Context, r *foldedRun) (*tearsheet.Sheet, error) {
+	load := func() (*tearsheet.Sheet, error) {
+		return review.Tearsheet(ctx, s.store, review.Subject{Run: r.Run, Blotter: r.blotter, Tapes: slices.Concat(r.days...)}, "")
+	}
+	if s.inReport {
+		return load()
+	}
+	actions, err := s.store.AllActions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hash := xxhash.New()
+	if err := json.MarshalWrite(hash, actions); err != nil {
+		return nil, err
+	}
+	return cached(s.tearsheets, tearsheetKey{r.key, hash.Sum64()}, r.State == store.Settled, load)
 }
 
 func equityChartOf(sheet *tearsheet.Sheet) (chart equityChart) {

@@ -60,6 +60,13 @@ func testTearsheet(b *browser, w *e2e.Workspace, site string) {
 		b.want(`all(".returns td, .months td, .tearsheet dd, .tearsheet canvas").filter((part) => part.getBoundingClientRect().right > 390).length`, "0")
 	})
 
+	b.run("the benchmark follows the dividends on file", site, func() {
+		w.Run("ingest", "actions", w.Write("paid.csv", "date,symbol,dividend\n2024-03-07,XYZ,2\n"))
+		defer w.Run("ingest", "actions", "--remove=XYZ")
+		b.open(site + "/runs/plans")
+		b.sees("[data-plot=equity] .readout", "Holding XYZ +2.00%")
+	})
+
 	b.run("a tearsheet with no trades", site, func() {
 		w.Run("driver", "run", "--tape=xyz-*", "--name=idle", "--agent=baseline:flat")
 		b.open(site + "/runs/idle")
