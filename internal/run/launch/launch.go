@@ -61,14 +61,14 @@ func (c *Connection) Close() error {
 
 // Connect returns once the agent has described itself.
 func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connection, error) {
-	// A model's worker reads the notes itself. Sent to it, they would pass through the store before it has searched them for secrets.
-	given := target.Agent
-	if target.Spec.Kind.Model() {
-		given.Notes = ""
-	}
-	options, err := Options(given)
+	options, err := Options(target.Agent)
 	if err != nil {
 		return nil, err
+	}
+	// A model's worker reads the notes for itself. Sent to it, they would pass through the store before it has searched them for secrets.
+	noted := target.Spec.Kind.Model() && len(options.Notes) > 0
+	if noted {
+		options.Notes = nil
 	}
 	options.Mandate, options.CostAccount, options.ClockHonest = target.Mandate, target.CostAccount, target.ClockHonest
 	token, stop := remote.NewToken(), func() {}
@@ -81,7 +81,7 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 		if target.Agent.Models != "" {
 			started.args = append(started.args, "--models="+target.Agent.Models)
 		}
-		if target.Agent.Notes != "" {
+		if noted {
 			started.args = append(started.args, "--notes="+target.Agent.Notes)
 		}
 		dialing.Revive, stop = started.revive, started.stop
@@ -97,7 +97,7 @@ func Connect(ctx context.Context, store *streams.Conn, target Target) (*Connecti
 		return nil, err
 	}
 	described := client.Description()
-	if given.Notes != target.Agent.Notes && described.Config.NotesHash == "" {
+	if noted && described.Config.NotesHash == "" {
 		defer stop()
 		return nil, errors.Join(errors.New("agentworker ignored the notes; install the one of this release"), client.Close())
 	}

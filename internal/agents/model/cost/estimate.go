@@ -12,8 +12,6 @@ const (
 	systemTokens = 2500
 	frameTokens  = 300
 	replyTokens  = 200
-	// longestPrompt is where package model starts to evict, however large the window.
-	longestPrompt = 100_000
 )
 
 // Estimate is a forecast of a run's use of one model.
@@ -34,6 +32,8 @@ func (f Facts) Estimate(config agent.Config, turns int) Estimate {
 	sampling := llm.Sampling{ThinkingLevel: cmp.Or(config.ThinkingLevel, f.Model.LeastThinking())}
 	thinking, limit := int64(sampling.ThinkingBudget()/4), int64(sampling.OutputLimit(f.Model))
 	window := int64(cmp.Or(config.ContextWindow, f.Model.ContextWindow))
+	// Package model starts to evict here, however large the window.
+	longestPrompt := int64(cmp.Or(config.MaxWorkingSetTokens, agent.MaxWorkingSetTokens))
 	converses := config.CachePolicy != "stateless-redraw"
 	caches := converses && (config.CachePolicy != "conversation" || !agent.ProviderSupportsCacheTTL(f.Model.Provider))
 

@@ -40,6 +40,17 @@ func TestTheLedgerNamesWhatWasAltered(t *testing.T) {
 	}
 }
 
+func TestAManifestOfTheFirstVersionStillVerifies(t *testing.T) {
+	manifest := compile(t, mixed())
+	manifest.SchemaVersion = "context-manifest/1"
+	if err := manifest.ManifestHash.UnmarshalText([]byte("82b48b4f4ad455b87895af0aa71c09ae2dac58254ab713d8587c054b80ae346a")); err != nil {
+		t.Fatal(err)
+	}
+	if err := manifest.Verify(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFaults(t *testing.T) {
 	var tally memory.Tally
 	for i, c := range []struct {
