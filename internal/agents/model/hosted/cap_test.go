@@ -127,7 +127,7 @@ func TestCostIsExactInEveryUsageShape(t *testing.T) {
 		spec := provider + ":m"
 		d.Write("models.yaml", "models:\n  "+spec+": {price: {input: 0.50, cacheRead: 0.05, output: 3}}")
 		result := d.Try(run(spec, "--name="+provider, "--models=models.yaml", "--json")...)
-		if result.Code != 0 || !strings.Contains(result.Stderr, "$0.0278245") || !strings.Contains(result.Stderr, "81%") {
+		if result.Code != 0 || !strings.Contains(result.Stderr, "$0.0278245") || !strings.Contains(result.Stderr, "80.6%") {
 			t.Errorf("%s: five calls are summed up as %s", provider, result.Stderr)
 		}
 		if wakes := d.Run("projector", "wakes", provider); strings.Count(wakes, "$0.0055649") != turns {
