@@ -55,7 +55,9 @@ func testTearsheet(b *browser, w *e2e.Workspace, site string) {
 	b.run("a phone has the whole tearsheet in sight", site, func() {
 		b.do(chromedp.EmulateViewport(390, 800))
 		defer b.do(chromedp.EmulateViewport(1400, 900))
-		b.open(site + "/runs/plans")
+		// Two days give Sharpe's interval its longest text.
+		w.Run("driver", "run", "--tape=xyz-*", "--to=2024-03-06", "--name=brief", "--plan=plans.kestrel")
+		b.open(site + "/runs/brief")
 		b.paints("equity", "accent")
 		b.want(`all(".returns td, .months td, .tearsheet dd, .tearsheet canvas").filter((part) => part.getBoundingClientRect().right > 390).length`, "0")
 	})

@@ -60,7 +60,7 @@ drawers.spread = (figure, bins, colours) => {
   canvas(figure, colours, {
     height: 170, span: [bins[0].from - margin, bins.at(-1).to + margin], hover, range: () => [0, 1.08 * tallest.count],
     axes: [
-      axis(colours, { size: 26, space: 70, values: (_, ticks) => ticks.map(dollars) }),
+      axis(colours, { size: 26, space: 28 + 7 * Math.max(...bins.map(({ from }) => dollars(from).length)), values: (_, ticks) => ticks.map(dollars) }),
       valueAxis(colours, (count) => (Number.isInteger(count) ? number(count) : ""), { size: 48 }),
     ],
     draw({ x, y, height, box }) {
