@@ -44,9 +44,7 @@ func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
 	if !slices.ContainsFunc(r.blotter.Plans, func(plan projector.PlanResult) bool { return plan.Name == at.Plan }) {
 		return nil, fmt.Errorf("%w: run %s has no plan %q", errNoView, r.Name, at.Plan)
 	}
-	report, err := cached(s.explanations, r.key, true, func() (*explain.Report, error) {
-		return run.Runner{Store: s.store}.Explain(ctx, r.Name, explain.Question{MostOrders: longestTable, ByDay: true})
-	})
+	report, err := s.explanationOf(ctx, r.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -56,4 +54,10 @@ func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
 		}
 	}
 	return r.fragment(at).fill("plan", panel)
+}
+
+func (s *site) explanationOf(ctx context.Context, settled *store.Run) (*explain.Report, error) {
+	return cached(s.explanations, runKeyOf(settled), true, func() (*explain.Report, error) {
+		return run.Runner{Store: s.store}.Explain(ctx, settled.Name, explain.Question{MostOrders: longestTable, ByDay: true})
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -87,6 +88,7 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 	b := &binder{site: newSite(s, &catalog{store: s, places: map[identity]int{}}), held: map[address]bool{}, explained: map[string]bool{}}
 	b.inReport, b.detail, b.measured = true, map[string]keptDays{}, map[address]*fragment{}
 	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * 1_000_000
+	defer b.explainAhead(ctx, names[0])()
 	add := b.addRunOrGrid
 	if subjects.Grids {
 		add = b.addGrid
@@ -129,6 +131,8 @@ type binder struct {
 	mostBytes int
 	// measured holds the panels that were drawn to learn their size.
 	measured map[address]*fragment
+	// explaining is done once the replay that was begun ahead has ended.
+	explaining sync.WaitGroup
 	// explained says of each run whether its plans are, and events counts what was replayed for grids.
 	explained map[string]bool
 	events    int64

@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/projector"
 )
 
@@ -18,6 +19,8 @@ const (
 	// mostDetailedDays and mostDetailBytes bound the days of a longer one, but for its landmarks.
 	mostDetailedDays = 64
 	mostDetailBytes  = 3_800_000
+	// mostCachedEvents bounds a run whose days stay in memory between being measured and being drawn.
+	mostCachedEvents = 1_000_000
 )
 
 // Abridged says which days of a long run a report has charts, wakes and fills for.
@@ -87,6 +90,9 @@ func (b *binder) draw(ctx context.Context, at address) (*fragment, error) {
 		delete(b.measured, at)
 		return v, nil
 	}
+	if at.Section == sectionPlans {
+		b.explaining.Wait()
+	}
 	if at != runAddress(at.Name) {
 		return b.site.draw(ctx, at)
 	}
@@ -111,25 +117,29 @@ func (b *binder) draw(ctx context.Context, at address) (*fragment, error) {
 	return v, nil
 }
 
+// explainAhead replays a long run on another core while its pages are drawn, which takes about as long.
+func (b *binder) explainAhead(ctx context.Context, name string) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	b.explaining.Go(func() {
+		if record, err := b.store.Run(ctx, name); err == nil && record.State == store.Settled && len(record.Tapes) > wholeRunDays {
+			_, _ = b.explanationOf(ctx, record) // a plan's panel tries again, and shows the error
+		}
+	})
+	return func() {
+		cancel()
+		b.explaining.Wait()
+	}
+}
+
 // abridge chooses the days to keep. A run that is only part of a grid keeps just its landmarks.
 func (b *binder) abridge(ctx context.Context, r *foldedRun) {
-	kept, candidates := keptDays{}, r.landmarks()
+	kept, days := keptDays{}, distinct(r.landmarks())
 	b.detail[r.Name] = kept
-	landmarks, named := len(candidates), slices.Contains(b.Tabs, tab{r.Name, runAddress(r.Name)})
+	named := slices.Contains(b.Tabs, tab{r.Name, runAddress(r.Name)})
 	if named {
-		candidates = append(candidates, r.otherDays()...)
+		days = b.fitting(ctx, r, distinct(append(days, r.otherDays()...)), len(days))
 	}
-	bytes := 0
-	for i, day := range candidates {
-		if _, found := kept[day.number]; found {
-			continue
-		}
-		if named {
-			bytes += b.measure(ctx, r.dayAddress(day.number))
-		}
-		if i >= landmarks && (bytes > mostDetailBytes || len(kept) == mostDetailedDays) {
-			break
-		}
+	for _, day := range days {
 		kept[day.number] = day.why
 	}
 	if len(kept) == len(r.blotter.Days) {
@@ -143,18 +153,64 @@ func (b *binder) abridge(ctx context.Context, r *foldedRun) {
 	}
 }
 
-// measure returns about how many bytes a day and its panels take. The panels are kept for the report,
-// but the day's page lists the other days, which are yet to be chosen. A view that cannot be drawn
-// counts for nothing, and the report says why in its place.
-func (b *binder) measure(ctx context.Context, day address) int {
-	const listBytes, wrapperBytes = 220 * mostDetailedDays / 2, 200
-	page, err := b.site.draw(ctx, day)
-	if err != nil {
-		return 0
+// distinct keeps the first mention of each day.
+func distinct(days []notableDay) []notableDay {
+	seen := map[int]bool{}
+	return slices.DeleteFunc(days, func(day notableDay) bool {
+		again := seen[day.number]
+		seen[day.number] = true
+		return again
+	})
+}
+
+// fitting returns as many of the days as there is room for, and no fewer than least.
+func (b *binder) fitting(ctx context.Context, r *foldedRun, days []notableDay, least int) []notableDay {
+	if r.blotter.Bus.Count < mostCachedEvents {
+		b.activity.Resize(2 * mostDetailedDays)
 	}
-	bytes := len(page.Body) + listBytes
+	days = days[:min(len(days), mostDetailedDays)]
+	sizes, plans := make([]int, len(days)), make([][]address, len(days))
+	cut := func(measure func(i int) int) {
+		for i, total := 0, 0; i < len(days); i++ {
+			sizes[i] += measure(i)
+			if total += sizes[i]; total > mostDetailBytes && i >= least {
+				days = days[:i]
+			}
+		}
+	}
+	cut(func(i int) (bytes int) {
+		bytes, plans[i] = b.measureDay(ctx, r.dayAddress(days[i].number))
+		return bytes
+	})
+	// Plans come last, since they wait for the replay.
+	cut(func(i int) int { return b.measurePanels(ctx, plans[i]) })
+	return days
+}
+
+// measureDay returns about how many bytes a day's page and its wakes take, and the plans that it leads to.
+// The page is not kept, since it lists the other days, which are yet to be chosen.
+func (b *binder) measureDay(ctx context.Context, day address) (bytes int, plans []address) {
+	const listBytes = 220 * mostDetailedDays / 2
+	page, err := b.draw(ctx, day)
+	if err != nil {
+		return 0, nil
+	}
+	var wakes []address
 	for _, at := range page.leads {
-		if panel, err := b.site.draw(ctx, at); err == nil {
+		if at.Section == sectionPlans {
+			plans = append(plans, at)
+		} else {
+			wakes = append(wakes, at)
+		}
+	}
+	return len(page.Body) + listBytes + b.measurePanels(ctx, wakes), plans
+}
+
+// measurePanels keeps the panels for the report. One that cannot be drawn counts for nothing, and the report says why in its place.
+func (b *binder) measurePanels(ctx context.Context, panels []address) (bytes int) {
+	const wrapperBytes = 200
+	for _, at := range panels {
+		if panel, err := b.draw(ctx, at); err == nil {
 			b.measured[at] = panel
 			bytes += len(panel.Body) + wrapperBytes
 		}

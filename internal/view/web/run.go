@@ -45,6 +45,10 @@ type runKey struct {
 	evidenceRemoved bool
 }
 
+func runKeyOf(record *store.Run) runKey {
+	return runKey{identity{record.Name, record.Generation}, record.EvidenceRemoved}
+}
+
 // turnKind sorts turns for the eye. market.js knows the numbers.
 type turnKind int
 
@@ -75,11 +79,23 @@ type turn struct {
 }
 
 func (s *site) loadRun(ctx context.Context, name string) (*foldedRun, error) {
+	// A report does not look a run up for each of its panels, since the record grows with the days.
+	if s.inReport && s.latest != nil && s.latest.Name == name {
+		return s.latest, nil
+	}
 	record, err := s.store.Run(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	key := runKey{identity{record.Name, record.Generation}, record.EvidenceRemoved}
+	r, err := s.foldedRunOf(ctx, record)
+	if s.inReport {
+		s.latest = r
+	}
+	return r, err
+}
+
+func (s *site) foldedRunOf(ctx context.Context, record *store.Run) (*foldedRun, error) {
+	key := runKeyOf(record)
 	return cached(s.runs, key, record.State == store.Settled, func() (*foldedRun, error) {
 		r := &foldedRun{Run: record, key: key}
 		tapes, err := run.TapesOf(ctx, s.store, record)

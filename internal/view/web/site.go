@@ -33,6 +33,8 @@ type site struct {
 	inReport bool
 	// detail names, for each run that a report abridges, the days that it keeps.
 	detail map[string]keptDays
+	// latest is the run that a report, which has a single goroutine, loaded last.
+	latest *foldedRun
 
 	// These hold only what can no longer change.
 	runs         *lru.Cache[runKey, *foldedRun]
