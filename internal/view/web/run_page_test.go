@@ -174,6 +174,7 @@ func testDays(b *browser, w *e2e.Workspace, site string) {
 			b.open(site + path)
 			b.click("[data-region=fills] summary")
 			b.want(`all(".trips td, .fills td, .held td").length > 20`, "true")
+			b.want(`all(".stacked td.n").filter((cell) => { const text = new Range(); text.selectNodeContents(cell); return text.getClientRects().length > 1 }).length`, "0")
 			b.want(`all(".trips td, .fills td, .held td, .tabs button, [data-region=plans] td, [data-region=wakes] td")
 				.filter((cell) => cell.getBoundingClientRect().right > 390 || cell.scrollWidth > cell.clientWidth).map((cell) => cell.textContent)`, "")
 		}
@@ -242,6 +243,7 @@ func testAbridging(b *browser, w *e2e.Workspace) {
 		w.Run("projector", "report", "long", "-o", "long.html")
 		b.open(fileURL(w, "long.html") + "#/runs/long?day=70")
 		b.sees("footer", "64 of its 70 days")
+		b.want(`document.querySelector("[data-region=days] .scroll").scrollTop > 0`, "true")
 		b.want(`all("[data-region=days] tbody a[href]").length`, "64")
 		b.eval(`all("[data-region=days] tr").find((row) => row.textContent.includes("worst day")).click()`)
 		b.sees(".days", worst.Date)

@@ -61,18 +61,18 @@ function priceRange({ candles, fills, orders }, from, to, candleLength) {
   return padded([...prices, ...limits], 0.07, 0.16, 0.1);
 }
 
-// drawOrders keeps an order that is off the scale at the edge, with its price wherever there is room for that.
+// drawOrders keeps an order that is off the scale at the edge. Where their labels would overlap, the one that stood longest has its own.
 function drawOrders({ x, y, width, height, line, text }, colours, orders) {
-  const labelled = { "↑": -Infinity, "↓": -Infinity }, labelWidth = 150;
-  for (const order of orders) {
-    const [start, limit, qty, end] = order, colour = qty > 0 ? colours.gain : colours.loss, left = Math.max(x(start), 0);
-    if (x(end) < 0 || left > width) continue;
+  const labelled = { "↑": [], "↓": [] }, labelWidth = 150;
+  const stretches = orders.map((order) => ({ order, left: Math.max(x(order[0]), 0), right: Math.min(x(order[3]), width) })).filter(({ left, right }) => left <= right);
+  for (const { order, left, right } of stretches.sort((a, b) => b.right - b.left - (a.right - a.left))) {
+    const [, limit, qty] = order, colour = qty > 0 ? colours.gain : colours.loss;
     const beyond = y(limit) < WAKE_ROW ? "↑" : y(limit) > height ? "↓" : "", level = { "↑": PINNED_ROW, "↓": height - 2 }[beyond] ?? y(limit);
-    line(beyond ? faint(colour, 0.5) : colour, [[left, level], [Math.min(Math.max(x(end), left + 2), width), level]], 1.5, [2, 2]);
+    line(beyond ? faint(colour, 0.5) : colour, [[left, level], [Math.max(right, left + 2), level]], 1.5, [2, 2]);
     const at = Math.min(left + 4, width - labelWidth);
-    if (!beyond || at < labelled[beyond] + labelWidth) continue;
+    if (!beyond || labelled[beyond].some((other) => Math.abs(other - at) < labelWidth)) continue;
     text(colour, `${beyond} ${spellOrder(order)}`, at, level + (beyond === "↑" ? 9 : -8));
-    labelled[beyond] = at;
+    labelled[beyond].push(at);
   }
 }
 
@@ -112,18 +112,18 @@ drawers.market = (figure, day, colours) => {
   const shown = day.instruments.find(({ symbol }) => symbol === chosen.symbol) ?? day.instruments[0]
     ?? { name: "No prices yet", candles: [], fills: [], optionFills: [], orders: [], position: [] };
   for (const tab of figure.querySelectorAll("[data-symbol]")) tab.setAttribute("aria-pressed", tab.dataset.symbol === shown.symbol);
-  const held = shown.contracts ? "Contracts" : "Position";
+  const held = shown.contracts ? "Contracts" : "Position", net = day.net[0]?.[1] ? "Net of the run" : "Net";
   const steps = shown.position.flatMap((row, i, rows) => (i ? [[row[0], rows[i - 1][1]], row] : [row]));
-  const lower = [["Net", day.net, 112, (value) => money(value, 0), colours.gain, colours.loss], [held, steps, 64, number, colours.candle, colours.warn]]
+  const lower = [[net, day.net, 112, (value) => money(value, 0), colours.gain, colours.loss], [held, steps, 64, number, colours.candle, colours.warn]]
     .filter(([, rows]) => rows.length > 0);
 
   let seconds = 60, candles = shown.candles;
   // Without a cursor, the readout is of the end of what is in sight.
   const hover = (cursor) => {
-    const second = cursor ?? stretchOf(chosen.zoom, day).max, candle = latest(candles, second), pairs = [["", shown.name]];
+    const second = cursor ?? stretchOf(chosen.zoom, day).max, candle = latest(candles, cursor ?? second - 1), pairs = [["", shown.name]];
     if (candle) pairs.push([`${seconds / 60}m`, clock(candle[0])], ...[..."OHLC"].map((name, i) => [name, number(candle[i + 1], 2)]));
     if (lower.length && (cursor !== null || chosen.zoom)) pairs.push(["At", clock(second, true)]);
-    if (day.net.length) pairs.push(["Net", money((latest(day.net, second) ?? day.net[0])[1])]);
+    if (day.net.length) pairs.push([net, money((latest(day.net, second) ?? day.net[0])[1])]);
     if (steps.length) pairs.push([held, number((latest(steps, second) ?? steps[0])[1], 0, 8)]);
     const resting = restingBetween(shown.orders, second, second);
     if (resting.length) pairs.push(["Resting", resting.slice(0, 2).map(spellOrder).join(", ") + (resting.length > 2 ? ` and ${resting.length - 2} more` : "")]);

@@ -62,7 +62,7 @@ function replaceView(fresh, same) {
   const remade = same && main.firstElementChild.dataset.edition && fresh.dataset.edition;
   main.replaceChildren(prepare(fresh));
   if (remade) fresh.prepend(Object.assign(element("p", "A run on this page was removed and made again. This is the new one."), { className: "reasons" }));
-  for (const day of all("[aria-current=date]")) reveal(day);
+  revealDay();
   chosen.wake = 0;
 }
 
@@ -171,6 +171,7 @@ new ResizeObserver(() => {
 
 prepare(document.querySelector(".bar"));
 prepare(main.firstElementChild);
+revealDay();
 // A report opens with its first view, whatever its address asks for.
 if (inReport) shownKey = pageKey(parse(home));
 show();

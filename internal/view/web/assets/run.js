@@ -27,6 +27,8 @@ function reveal(link) {
   list.scrollTop = Math.min(Math.max(list.scrollTop, top + 60 - list.clientHeight), top - 56);
 }
 
+const revealDay = () => all("[aria-current=date]").forEach(reveal);
+
 // choose shows the wake or the plan that the address names, or else the day's first wake.
 async function choose(url, current) {
   const box = inspector(), plan = url.searchParams.get("plan");
