@@ -23,7 +23,7 @@ type marketChart struct {
 	Open        float64            `json:"open"`
 	Close       float64            `json:"close"`
 	Instruments []*instrumentChart `json:"instruments"`
-	// Net is time and the run's net. A tape alone has none.
+	// Net is time and the day's net. A tape alone has none.
 	Net [][2]float64 `json:"net"`
 	// Wakes are time, the answer's time, the wake's number and its kind.
 	Wakes [][4]float64 `json:"wakes"`
@@ -161,7 +161,7 @@ func (d *runDay) netByMinute(c *marketChart, p *prices, end fixed.Time) ([][2]fl
 			return nil, err
 		}
 	}
-	points, fills, adjustments := [][2]float64{{c.Open, inDollars(d.netBefore)}}, d.fills, d.adjustments
+	points, fills, adjustments := [][2]float64{{c.Open, 0}}, d.fills, d.adjustments
 	for minute, ts := 0, p.Open; ts < end; minute++ {
 		whole := ts.Add(time.Minute) <= end
 		ts = min(ts.Add(time.Minute), end)
@@ -185,10 +185,10 @@ func (d *runDay) netByMinute(c *marketChart, p *prices, end fixed.Time) ([][2]fl
 		if err != nil {
 			return nil, err
 		}
-		points = append(points, [2]float64{c.second(ts), inDollars(d.netBefore + today)})
+		points = append(points, [2]float64{c.second(ts), inDollars(today)})
 	}
 	if d.settled != nil {
-		points[len(points)-1][1] = inDollars(d.netBefore + d.settled.PnL.Net)
+		points[len(points)-1][1] = inDollars(d.settled.PnL.Net)
 	}
 	return points, nil
 }

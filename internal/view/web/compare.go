@@ -133,8 +133,6 @@ func (s *site) compareDay(ctx context.Context, page *comparePage, shared []share
 		if err != nil {
 			return err
 		}
-		// Each net starts the day at zero, whatever the run had made before.
-		d.netBefore = 0
 		if own.Chart, err = d.chart(activity, market); err != nil {
 			return err
 		}

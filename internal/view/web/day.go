@@ -20,8 +20,7 @@ type runDay struct {
 	tape  *store.Tape
 	tapes []*store.Tape
 	// settled is nil until the day has ended.
-	settled   *projector.Day
-	netBefore fixed.Money
+	settled *projector.Day
 	// carried is what was held overnight.
 	carried []bus.Mark
 	fills   []projector.Fill
@@ -33,10 +32,8 @@ type runDay struct {
 func (r *foldedRun) day(number int) *runDay {
 	d := &runDay{run: r, number: number, tape: r.days[number-1][0], tapes: r.days[number-1]}
 	days := r.blotter.Days
-	for i, day := range days[:min(number-1, len(days))] {
-		if d.netBefore += day.PnL.Net; i == number-2 {
-			d.carried = slices.DeleteFunc(slices.Clone(day.Marks), func(mark bus.Mark) bool { return mark.Expired })
-		}
+	if before := number - 2; before >= 0 && before < len(days) {
+		d.carried = slices.DeleteFunc(slices.Clone(days[before].Marks), func(mark bus.Mark) bool { return mark.Expired })
 	}
 	if number <= len(days) {
 		d.settled = &days[number-1]

@@ -66,13 +66,11 @@ func TestTheChartAgreesWithTheBlotter(t *testing.T) {
 	spread := e2e.JSON[projector.Blotter](w, "driver", "run", "--tape=chain-*", "--name=spread", "--plan=examples/plans/iron-condor.kestrel")
 	site := serve(w)
 
-	var net float64
 	for i, day := range held.Days {
 		c := chartAt(t, fmt.Sprintf("%s/runs/held?day=%d", site, i+1))
-		start := net
-		net += float64(day.PnL.Net) / 1e6
-		if got := c.Net[len(c.Net)-2][1]; day.Fills == 0 || math.Abs(got-net) > 1e-6 || math.Abs(c.Net[0][1]-start) > 1e-6 {
-			t.Errorf("day %d goes from %v to %v, want %v to %v", i+1, c.Net[0][1], got, start, net)
+		net := float64(day.PnL.Net) / 1e6
+		if got := c.Net[len(c.Net)-2][1]; day.Fills == 0 || math.Abs(got-net) > 1e-6 || c.Net[0][1] != 0 {
+			t.Errorf("day %d goes from %v to %v, want 0 to %v", i+1, c.Net[0][1], got, net)
 		}
 		if thinking := c.Wakes[1][1] - c.Wakes[1][0]; thinking < 5 {
 			t.Errorf("a wake's span is %v seconds, less than the buffer", thinking)
@@ -175,9 +173,9 @@ func TestThePageFollowsASplitOnMergedTapes(t *testing.T) {
 	site := serve(w)
 	wantAll(t, words(t, site+"/runs/held?day=2"), "abc-20240306 + xyz-20240306", "split 2:1, leaving 20 shares", "dividend of 1 on each of 10 shares")
 	wantAll(t, words(t, site+"/plans/held?day=2&plan=p"), "split 2:1, leaving 20 shares")
-	// 1,000.20 was paid for what is now 20 shares at 49, and a dividend of 10.
+	// What closed at 1,000 is now 20 shares at 49, and a dividend of 10.
 	drawn := chartAt(t, site+"/runs/held?day=2")
-	if got := fmt.Sprint(drawn.Instruments[0].Position[0][1], len(drawn.Instruments), drawn.Net[0][1], drawn.Net[1][1]); got != "20 2 -0.2 -10.2" {
+	if got := fmt.Sprint(drawn.Instruments[0].Position[0][1], len(drawn.Instruments), drawn.Net[0][1], drawn.Net[1][1]); got != "20 2 0 -10" {
 		t.Errorf("the position, the number of charts and the first two nets are %s", got)
 	}
 }

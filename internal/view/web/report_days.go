@@ -53,7 +53,8 @@ func (r *foldedRun) landmarks() []notableDay {
 }
 
 // otherDays returns every day, those that matter most first: the first of each kind of refusal or
-// limit, the busiest, and then by the size of the net.
+// limit, the busiest, and then the worst and the best in turn. By size alone, a plan that loses a little
+// on most days would show nothing but its gains.
 func (r *foldedRun) otherDays() (list []notableDay) {
 	days := r.blotter.Days
 	noted := map[string]bool{}
@@ -64,13 +65,15 @@ func (r *foldedRun) otherDays() (list []notableDay) {
 		}
 	}
 	list = append(list, notableDay{dayWithMost(days, func(day projector.Day) int { return day.Fills }), "most fills"})
-	bySize := make([]notableDay, len(days))
-	for i, day := range days {
-		bySize[i] = notableDay{i + 1, [...]string{"large loss", "", "large gain"}[cmp.Compare(day.PnL.Net, 0)+1]}
+	byNet := make([]int, len(days))
+	for i := range byNet {
+		byNet[i] = i
 	}
-	size := func(day notableDay) fixed.Money { return max(days[day.number-1].PnL.Net, -days[day.number-1].PnL.Net) }
-	slices.SortStableFunc(bySize, func(a, b notableDay) int { return cmp.Compare(size(b), size(a)) })
-	return append(list, bySize...)
+	slices.SortStableFunc(byNet, func(a, b int) int { return cmp.Compare(days[a].PnL.Net, days[b].PnL.Net) })
+	for rank, worse := range byNet {
+		list = append(list, notableDay{worse + 1, "among the worst"}, notableDay{byNet[len(days)-1-rank] + 1, "among the best"})
+	}
+	return list
 }
 
 // dayWithMost returns the number of the first day that has the most of something.

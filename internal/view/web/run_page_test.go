@@ -245,6 +245,7 @@ func testAbridging(b *browser, w *e2e.Workspace) {
 		b.sees("footer", "64 of its 70 days")
 		b.want(`document.querySelector("[data-region=days] .scroll").scrollTop > 0`, "true")
 		b.want(`all("[data-region=days] tbody a[href]").length`, "64")
+		b.want(`["worst", "best"].map((end) => all("[data-region=days] td").filter((cell) => cell.textContent === "among the " + end).length > 25)`, "true,true")
 		b.eval(`all("[data-region=days] tr").find((row) => row.textContent.includes("worst day")).click()`)
 		b.sees(".days", worst.Date)
 		b.click("[data-plan=daily]")

@@ -94,7 +94,7 @@ func (runPage) Signed(side agent.Side, qty fixed.Qty) fixed.Qty { return signed(
 func (p runPage) When(ts fixed.Time) string {
 	header, layout := p.Tape.Header, time.TimeOnly
 	if ts < header.At(0) || ts > header.Close {
-		layout = "Jan 02 15:04:05"
+		layout = time.DateTime
 	}
 	return header.Hours().Local(ts).Format(layout)
 }

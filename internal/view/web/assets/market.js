@@ -112,9 +112,9 @@ drawers.market = (figure, day, colours) => {
   const shown = day.instruments.find(({ symbol }) => symbol === chosen.symbol) ?? day.instruments[0]
     ?? { name: "No prices yet", candles: [], fills: [], optionFills: [], orders: [], position: [] };
   for (const tab of figure.querySelectorAll("[data-symbol]")) tab.setAttribute("aria-pressed", tab.dataset.symbol === shown.symbol);
-  const held = shown.contracts ? "Contracts" : "Position", net = day.net[0]?.[1] ? "Net of the run" : "Net";
+  const held = shown.contracts ? "Contracts" : "Position";
   const steps = shown.position.flatMap((row, i, rows) => (i ? [[row[0], rows[i - 1][1]], row] : [row]));
-  const lower = [[net, day.net, 112, (value) => money(value, 0), colours.gain, colours.loss], [held, steps, 64, number, colours.candle, colours.warn]]
+  const lower = [["Net", day.net, 112, (value) => money(value, 0), colours.gain, colours.loss], [held, steps, 64, number, colours.candle, colours.warn]]
     .filter(([, rows]) => rows.length > 0);
 
   let seconds = 60, candles = shown.candles;
@@ -123,7 +123,7 @@ drawers.market = (figure, day, colours) => {
     const second = cursor ?? stretchOf(chosen.zoom, day).max, candle = latest(candles, cursor ?? second - 1), pairs = [["", shown.name]];
     if (candle) pairs.push([`${seconds / 60}m`, clock(candle[0])], ...[..."OHLC"].map((name, i) => [name, number(candle[i + 1], 2)]));
     if (lower.length && (cursor !== null || chosen.zoom)) pairs.push(["At", clock(second, true)]);
-    if (day.net.length) pairs.push([net, money((latest(day.net, second) ?? day.net[0])[1])]);
+    if (day.net.length) pairs.push(["Net", money((latest(day.net, second) ?? day.net[0])[1])]);
     if (steps.length) pairs.push([held, number((latest(steps, second) ?? steps[0])[1], 0, 8)]);
     const resting = restingBetween(shown.orders, second, second);
     if (resting.length) pairs.push(["Resting", resting.slice(0, 2).map(spellOrder).join(", ") + (resting.length > 2 ? ` and ${resting.length - 2} more` : "")]);
