@@ -30,6 +30,17 @@ type runDay struct {
 }
 
 func (r *foldedRun) day(number int) *runDay {
+	d := r.dayWithoutFills(number)
+	d.fills = fillsOn(r.blotter, number)
+	// The blotter lists fills as they became known, which for one at a bar's open is the bar's end.
+	if !slices.IsSortedFunc(d.fills, byTime) {
+		d.fills = slices.SortedStableFunc(slices.Values(d.fills), byTime)
+	}
+	return d
+}
+
+// dayWithoutFills is quick, since a long run's fills are kept packed.
+func (r *foldedRun) dayWithoutFills(number int) *runDay {
 	d := &runDay{run: r, number: number, tape: r.days[number-1][0], tapes: r.days[number-1]}
 	days := r.blotter.Days
 	if before := number - 2; before >= 0 && before < len(days) {
@@ -37,11 +48,6 @@ func (r *foldedRun) day(number int) *runDay {
 	}
 	if number <= len(days) {
 		d.settled = &days[number-1]
-	}
-	d.fills = fillsOn(r.blotter, number)
-	// The blotter lists fills as they became known, which for one at a bar's open is the bar's end.
-	if !slices.IsSortedFunc(d.fills, byTime) {
-		d.fills = slices.SortedStableFunc(slices.Values(d.fills), byTime)
 	}
 	d.adjustments = onDay(d, r.blotter.Adjustments, func(adjustment projector.Adjustment) int64 { return adjustment.Seq })
 	d.turns = onDay(d, r.turns, func(t *turn) int64 { return t.seq })

@@ -33,7 +33,11 @@ type tripRow struct {
 // tripRows lists the round trips that were open at any time of the day.
 func (d *runDay) tripRows(market *prices) (trips part[tripRow]) {
 	session := d.tape.Header
-	for trip := range d.run.blotter.RoundTripRows().All() {
+	first := slices.IndexFunc(d.run.tripEnds, func(end fixed.Time) bool { return end >= session.Open })
+	if first < 0 {
+		return trips
+	}
+	for trip := range d.run.blotter.RoundTripRows().Between(first, len(d.run.tripEnds)) {
 		if trip.Opened > session.Close {
 			break
 		}

@@ -72,7 +72,7 @@ func (s *site) drawWake(ctx context.Context, r *foldedRun, at address) (*fragmen
 }
 
 func (s *site) describeWake(ctx context.Context, r *foldedRun, t *turn) (*wakePanel, error) {
-	activity, err := s.activityOf(ctx, r.day(t.Day))
+	activity, err := s.activityOf(ctx, r.dayWithoutFills(t.Day))
 	if err != nil {
 		return nil, err
 	}

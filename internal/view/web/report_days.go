@@ -176,7 +176,7 @@ func (b *binder) fitting(ctx context.Context, r *foldedRun, days []notableDay, l
 	cut := func(measure func(i int) int) {
 		for i, total := 0, 0; i < len(days); i++ {
 			sizes[i] += measure(i)
-			if total += sizes[i]; total > mostDetailBytes && i >= least {
+			if total += sizes[i]; total > min(mostDetailBytes, b.mostBytes) && i >= least {
 				days = days[:i]
 			}
 		}

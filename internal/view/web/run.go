@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sort"
@@ -32,6 +33,8 @@ type foldedRun struct {
 	wakes []bus.Event
 	// starts has an entry for each day that the bus reaches.
 	starts []dayStart
+	// tripEnds holds when each round trip closed, or Never, so that a day need not unpack those before it.
+	tripEnds []fixed.Time
 }
 
 // dayStart is a day's first event, and a place on the bus shortly before it.
@@ -136,6 +139,9 @@ func (r *foldedRun) fold(ctx context.Context, s *store.Store) (err error) {
 	}
 	if r.blotter, err = fold.PackedBlotter(); err != nil {
 		return fmt.Errorf("run %s: %w", r.Name, err)
+	}
+	for trip := range r.blotter.RoundTripRows().All() {
+		r.tripEnds = append(r.tripEnds, cmp.Or(trip.Closed, fixed.Never))
 	}
 	r.figures, r.terms = view.Figures(r.blotter), view.Terms(r.blotter)
 	return nil
