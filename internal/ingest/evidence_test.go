@@ -154,6 +154,26 @@ func TestTicksThroughAFuturesPauseDisproveAZone(t *testing.T) {
 	}
 }
 
+// Until 2015 Globex traded for a quarter of an hour after today's close, so its hourly bars have no pause to go by.
+func TestAFuturesBarAtTheCloseLeavesItsHoursUnproved(t *testing.T) {
+	t.Parallel()
+	bars := func(step time.Duration, options feed.Options) Files {
+		options.Symbol = "ESM24"
+		return files(t, "a", ohlcvHeader+barsEvery(step, 3, "18:00", "23:30", "-04:00", 9)+barsEvery(step, 4, "00:00", "17:00", "-04:00", 9)).with(options)
+	}
+	_, err := Prepare(t.Context(), bars(time.Hour, feed.Options{}), "")
+	wantRefusal(t, err, "or --tz UTC if they are right")
+	_, err = Prepare(t.Context(), bars(time.Hour, feed.Options{Zone: "America/New_York", Stamp: feed.StampOpen}), "")
+	wantRefusal(t, err, "or --tz UTC if they are right")
+	_, err = Prepare(t.Context(), bars(time.Hour, feed.Options{Zone: "UTC"}), "")
+	wantRefusal(t, err, "give --stamp open or --stamp close")
+	for _, f := range []Files{bars(30*time.Minute, feed.Options{}), bars(time.Hour, feed.Options{Zone: "UTC", Stamp: feed.StampOpen})} {
+		if spans := spansOf(t, prepare(t, f)); !strings.HasPrefix(spans, "18:00-") || !strings.HasSuffix(spans, "-17:00") {
+			t.Errorf("the bars are %s", spans)
+		}
+	}
+}
+
 func TestAFewDaysOfSummerShowAClockThatKeepsWinterTime(t *testing.T) {
 	const m = 30 * time.Minute
 	day := func(date, from, before, open, last string) string {

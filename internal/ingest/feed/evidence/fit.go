@@ -48,10 +48,13 @@ func margins(calendar *instrument.Calendar) (before, after time.Duration) {
 // in returns the fit of a tally's times in a zone.
 func (f fit) in(zone *notation.Zone, hours *Tally) *fit {
 	before, after := margins(f.calendar)
-	// The last print, or a bar that is labelled at its close, is at the close itself. A long bar that opens then is not.
-	grace := time.Duration(quarter)
-	if f.calendar.Overnight() && f.interval >= grace && f.stamp != StampClose {
+	// The last print, or a bar that is labelled at its close, is at the close itself.
+	grace, earliest := time.Duration(quarter), time.Duration(0)
+	// An hour that opens at the close, or a long bar that closes at the open, is in a daily pause.
+	if f.calendar.Overnight() && f.interval >= time.Hour && f.stamp != StampClose {
 		grace = 0
+	} else if f.calendar.Overnight() && f.interval >= grace && f.stamp == StampClose {
+		earliest = 1
 	}
 	f.first, f.last = Daily, -Daily
 	var open, dayFrom, dayEnd fixed.Time
@@ -70,7 +73,7 @@ func (f fit) in(zone *notation.Zone, hours *Tally) *fit {
 		}
 		since := ts.Sub(open)
 		f.rows, f.first, f.last = f.rows+q.Rows, min(f.first, since), max(f.last, since)
-		if since >= 0 && since < length+grace {
+		if since >= earliest && since < length+grace {
 			f.inside += q.Rows
 			if since >= length && f.interval > grace && f.stamp != StampClose {
 				f.tooLate += q.Rows
@@ -127,15 +130,28 @@ func (f *fit) activity() (all []float64) {
 	return all
 }
 
-// tradesThroughPause reports whether a market's daily pause is about as busy as its night. A count of
-// rows would not tell, since a night's hour has too few of a day's ticks.
-func (f *fit) tradesThroughPause() bool {
-	activity, pause := f.activity(), int(int64(f.calendar.Length())/quarter)+1
-	if !f.calendar.Overnight() || pause >= len(activity) {
-		return false
+// pauseActivity is that of the end of a market's daily pause, as a share of what is usual while it trades.
+// A share of all rows would not tell, since a night's hour has too few of a day's ticks.
+func (f *fit) pauseActivity() float64 {
+	const half = 30 * time.Minute
+	if !f.calendar.Overnight() || Daily-f.calendar.Length() <= half || f.interval > time.Hour {
+		return 0
 	}
-	return 20*slices.Min(activity[pause:]) > slices.Sorted(slices.Values(activity))[len(activity)/2]
+	activity := f.activity()
+	last := activity[len(activity)-int(int64(max(half, f.interval))/quarter):]
+	inPause := slices.Min(last) // quotes come just before the open
+	if f.interval >= time.Duration(quarter) {
+		inPause = slices.Max(last)
+	}
+	if inPause == 0 {
+		return 0
+	}
+	busy := slices.DeleteFunc(activity, func(amount float64) bool { return amount == 0 })
+	slices.Sort(busy)
+	return inPause / busy[len(busy)/2]
 }
+
+func (f *fit) tradesThroughPause() bool { return f.pauseActivity() > 0.05 }
 
 // breaksForLunch knows Shanghai and Hong Kong, whose clocks open at 09:30 as New York's does.
 func (f *fit) breaksForLunch() bool {

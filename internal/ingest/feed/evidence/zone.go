@@ -148,14 +148,19 @@ func (e *Hours) BearsOut(zone string) bool {
 
 // BearsOutSession reports whether the hours make a session in a zone, as those that CheckZoned refuses do in their true one.
 func (e *Hours) BearsOutSession(zone string) bool {
-	return e.better("UTC", false, e.readings(e.calendars(), zone)).zone != "" ||
-		e.in("UTC", e.Calendar).tradesThroughPause() && e.in(zone, e.Calendar).isPossible()
+	if stated := e.in("UTC", e.Calendar); stated.tradesThroughPause() && e.in(zone, e.Calendar).pauseActivity() < stated.pauseActivity() {
+		return true
+	}
+	return e.better("UTC", false, e.readings(e.calendars(), zone)).zone != ""
 }
 
 // CheckLabel refuses long bars that make a better session in their zone if they are labelled at their close.
 func (e *Hours) CheckLabel(zone string) error {
 	if e.Interval > time.Duration(quarter) && e.better(zone, false, e.readings(e.calendars(), zone)).stamp == StampClose {
 		return errkind.Errorf("the bars fit the session better if each ends at its time" + labelRemedy)
+	}
+	if e.Interval > time.Duration(quarter) && e.Stamp == "" && e.in(zone, e.Calendar).tradesThroughPause() {
+		return errkind.Errorf("the bars fill their market's daily pause, so nothing shows which end of a bar its time is: give --stamp open or --stamp close")
 	}
 	return nil
 }
@@ -219,8 +224,8 @@ func (e *Hours) CheckZoned() error {
 	proved := e.better("UTC", true, rivals)
 	switch zone := proved.zone; {
 	case zone == "" && e.in("UTC", e.Calendar).tradesThroughPause():
-		return errkind.Errorf("the times have the future trade through its market's daily pause, so they seem to have been saved under the wrong zone: " +
-			"give the zone that they were written in with --tz" + otherwise)
+		return errkind.Errorf("the times have the future trade through its market's daily pause, so they may have been saved under the wrong zone: " +
+			"give the zone that they were written in with --tz (and --stamp close for bars that are labelled so)" + otherwise)
 	case zone == "" || zone == "UTC":
 		return nil
 	case proved.isTied:
