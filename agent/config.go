@@ -48,6 +48,11 @@ type Config struct {
 	// SeatViews is founder or phase-default.
 	SeatViews string `json:"seatViews,omitzero"`
 
+	// View pins the panes of every wake, as in "levels, tape 5m". The agent cannot choose others.
+	View string `json:"view,omitzero"`
+	// MaxRepairs is how often at one frame a model is asked to mend a reply that cannot be used.
+	MaxRepairs *int `json:"maxRepairs,omitzero"`
+
 	// Watcher is the config id of the second seat.
 	Watcher       string `json:"watcher,omitzero"`
 	ContextWindow int    `json:"contextWindow,omitzero"`

@@ -114,9 +114,12 @@ func (c Config) checkVocabularies() error {
 func (c Config) checkNumbers() error {
 	// Canonical JSON holds numbers as doubles, so larger seeds would share a config id.
 	const maxSeed = 1<<53 - 1
+	const mostRepairs = 8
 	switch {
 	case c.Temperature != nil && !(*c.Temperature >= 0 && *c.Temperature <= 2):
 		return errors.New("temperature must be from 0 to 2")
+	case c.MaxRepairs != nil && (*c.MaxRepairs < 0 || *c.MaxRepairs > mostRepairs):
+		return fmt.Errorf("maxRepairs must be from 0 to %d", mostRepairs)
 	case c.FillSeed != nil && (*c.FillSeed > maxSeed || *c.FillSeed < -maxSeed):
 		return fmt.Errorf("fillSeed must be within %d of zero", int64(maxSeed))
 	}

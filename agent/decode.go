@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -31,7 +34,7 @@ type IndexedAction struct {
 
 // ActionError rejects a whole turn because of one action.
 type ActionError struct {
-	// Index is that of the first bad action.
+	// Index is that of the bad action.
 	Index int
 	Err   error
 	// Valid holds the sound actions that were dropped with it.
@@ -41,8 +44,24 @@ type ActionError struct {
 func (e *ActionError) Error() string { return fmt.Sprintf("action[%d] %v", e.Index, e.Err) }
 func (e *ActionError) Unwrap() error { return e.Err }
 
-// ErrNoActions rejects a reply without a list of actions. The Reply still holds the journal,
-// which is all that the close needs.
+// Faults is all that is wrong with a reply that has several faults. Its text is that of the first.
+type Faults []error
+
+func (f Faults) Error() string   { return f[0].Error() }
+func (f Faults) Unwrap() []error { return f }
+
+func (f Faults) err() error {
+	switch len(f) {
+	case 0:
+		return nil
+	case 1:
+		return f[0]
+	}
+	return f
+}
+
+// ErrNoActions rejects a reply whose "actions" is no list, or that holds nothing but remarks.
+// The Reply still holds the journal, which is all that the close needs.
 var ErrNoActions = errors.New(`the reply needs "actions", a list; to pass, send {"actions":[]}`)
 
 // kindPass is an action that does nothing. It is dropped in decoding.
@@ -61,8 +80,8 @@ var ignoredFields = []string{
 	"analysis", "comment", "confidence", "debug", "note", "notes", "rationale", "reason", "reasoning", "thinking", "thought", "thoughts",
 }
 
-// DecodeTurn reads one JSON object as a turn, and repairs nothing. The error is an *ActionError
-// if an action is at fault; each check may refuse an otherwise valid action. Errors are graded,
+// DecodeTurn reads one JSON object as a turn, and repairs nothing. The error holds an *ActionError
+// for each action that is at fault, in Faults if there are several; each check may refuse an otherwise valid action. Errors are graded,
 // so they depend only on the data. Even with an error, the Reply holds the spending that was read.
 func DecodeTurn(data []byte, checks ...func(Action) error) (Reply, error) {
 	if len(data) > MaxReplyBytes {
@@ -82,20 +101,35 @@ func DecodeTurn(data []byte, checks ...func(Action) error) (Reply, error) {
 			return reply, fmt.Errorf("the reply sets %q, but only the driver keeps time", name)
 		}
 	}
+	// A line that a program logs, such as {"debug":"..."}, must not pass for its turn.
+	onlyRemarks := false
 	for _, name := range ignoredFields {
-		turn.take(name)
+		onlyRemarks = turn.take(name) != nil || onlyRemarks
 	}
-	var journal string
-	turn.text("journal", &journal)
-	list, err := turn.actionList()
-	if errors.Is(err, ErrNoActions) {
-		reply.Turn.Journal = journal
+	var journal, kind string
+	onlyRemarks = !turn.text("journal", &journal) && onlyRemarks
+	turn.text("kind", &kind)
+	raw := turn.take("actions")
+	if kind != "" && (kind != kindPass || raw != nil) {
+		return reply, errors.New(`the reply is an action, not a turn; wrap it as {"actions":[...]}`)
 	}
-	if err != nil {
-		return reply, err
+	var faults Faults
+	if err := turn.finish(`"actions" and "journal"`); err != nil {
+		faults = append(faults, err)
 	}
-	actions, err := decodeActions(list, checks)
-	if err != nil {
+	var list []jsontext.Value
+	switch {
+	case raw == nil && onlyRemarks && kind == "", raw != nil && json.Unmarshal(raw, &list) != nil:
+		if len(faults) == 0 {
+			reply.Turn.Journal = journal
+			return reply, ErrNoActions
+		}
+		return reply, faults.err()
+	case len(list) > MaxActions:
+		return reply, fmt.Errorf("the turn has %d actions; the limit is %d", len(list), MaxActions)
+	}
+	actions, rejected := decodeActions(list, checks)
+	if err := append(faults, rejected...).err(); err != nil {
 		return reply, err
 	}
 	decoded := Turn{Actions: actions, Journal: journal}
@@ -106,51 +140,21 @@ func DecodeTurn(data []byte, checks ...func(Action) error) (Reply, error) {
 	return reply, nil
 }
 
-// actionList takes the last member of a turn. A bare {"kind":"pass"} stands for an empty list.
-func (o *object) actionList() ([]jsontext.Value, error) {
-	var kind string
-	o.text("kind", &kind)
-	raw := o.take("actions")
-	switch {
-	case kind == kindPass && raw == nil:
-		return nil, o.finish(`"actions" and "journal"`)
-	case kind != "":
-		return nil, errors.New(`the reply is an action, not a turn; wrap it as {"actions":[...]}`)
-	}
-	if err := o.finish(`"actions" and "journal"`); err != nil {
-		return nil, err
-	}
-	var list []jsontext.Value
-	if raw.Kind() != '[' || json.Unmarshal(raw, &list) != nil {
-		return nil, ErrNoActions
-	}
-	if len(list) > MaxActions {
-		return nil, fmt.Errorf("the turn has %d actions; the limit is %d", len(list), MaxActions)
-	}
-	return list, nil
-}
-
-func decodeActions(list []jsontext.Value, checks []func(Action) error) ([]Action, error) {
+func decodeActions(list []jsontext.Value, checks []func(Action) error) (actions []Action, rejected Faults) {
 	var valid []IndexedAction
-	var rejected *ActionError
+	var bad []*ActionError
+	actions = make([]Action, 0, len(list))
 	for i, raw := range list {
-		action, err := decodeAction(raw, checks)
-		switch {
-		case err == nil && action.Kind != kindPass:
-			valid = append(valid, IndexedAction{i, action})
-		case err != nil && rejected == nil:
-			rejected = &ActionError{Index: i, Err: err}
+		if action, err := decodeAction(raw, checks); err != nil {
+			bad = append(bad, &ActionError{Index: i, Err: err})
+		} else if action.Kind != kindPass {
+			actions, valid = append(actions, action), append(valid, IndexedAction{i, action})
 		}
 	}
-	if rejected != nil {
-		rejected.Valid = valid
-		return nil, rejected
+	for _, fault := range bad {
+		fault.Valid, rejected = valid, append(rejected, fault)
 	}
-	actions := make([]Action, len(valid))
-	for i := range valid {
-		actions[i] = valid[i].Action
-	}
-	return actions, nil
+	return actions, rejected
 }
 
 func decodeAction(raw jsontext.Value, checks []func(Action) error) (Action, error) {
@@ -177,6 +181,9 @@ func decodeAction(raw jsontext.Value, checks []func(Action) error) (Action, erro
 	case KindPlaceOrder:
 		fields = `"order" and "note"`
 		a.Order = o.order()
+	case KindTarget:
+		fields = `"weights" and "note"`
+		a.Weights = o.weights()
 	case KindCancelOrder:
 		fields = `"ref" and "note"`
 		o.textOrNumber("ref", &a.Ref)
@@ -239,6 +246,36 @@ func (o *object) order() *OrderIntent {
 	if inner.textOrNumber("strike", &strike) && (order.Strike.UnmarshalText([]byte(strike)) != nil || order.Strike == 0) {
 		inner.fail(errors.New(`"strike" must be a positive number`))
 	}
-	o.fail(inner.finish(`"side", "instrument", "qty", "price", "strike", "right" and "dte"`))
+	var value string
+	if inner.textOrNumber("value", &value) && order.Value.UnmarshalText([]byte(toTheCent(value))) != nil {
+		inner.fail(errors.New(`"value" must be a positive number of dollars`))
+	}
+	o.fail(inner.finish(`"side", "instrument", "qty" or "value", "price", "strike", "right" and "dte"`))
 	return &order
+}
+
+// toTheCent rounds an amount that a program has worked out, such as a third of its equity.
+func toTheCent(amount string) string {
+	if dollars, err := strconv.ParseFloat(amount, 64); err == nil {
+		return strconv.FormatFloat(dollars, 'f', 2, 64)
+	}
+	return amount
+}
+
+func (o *object) weights() map[string]float64 {
+	inner := o.child("weights")
+	if inner == nil {
+		return nil
+	}
+	weights := make(map[string]float64, len(inner.members))
+	for _, symbol := range slices.Sorted(maps.Keys(inner.members)) {
+		var weight float64
+		// A null may be an unknown that a program worked out, and must not be taken for flat.
+		if !inner.number(symbol, "a number", &weight) || len(inner.faults) > 0 {
+			o.fail(fmt.Errorf("the weight of %.40q must be a number, such as 0.5 for half of the equity", symbol))
+			return nil
+		}
+		weights[symbol] = weight
+	}
+	return weights
 }

@@ -16,6 +16,8 @@ const everyAction = `{"journal":"why","usage":{"inputTokens":3},"costUsd":0.25,"
 	{"kind":"pass"},
 	{"kind":"scheduleWake","at":{"kind":"inMinutes","minutes":"1.5"},"reason":"look","view":null},
 	{"kind":"placeOrder","order":{"side":"buy","instrument":"SPXW","qty":2.0,"price":4.10,"strike":5500,"right":"C","dte":"0"}},
+	{"kind":"placeOrder","order":{"side":"short","instrument":"IBM","value":3333.3333333333,"price":"market"}},
+	{"kind":"target","weights":{"IBM":0.5,"SPY":"-0.25"}},
 	{"kind":"cancelOrder","ref":7},
 	{"kind":"flatten","instrument":"IBM"},
 	{"kind":"standDown","reason":"done"}]}`
@@ -31,6 +33,8 @@ func TestDecodeEveryAction(t *testing.T) {
 		agent.PlaceOrder(agent.OrderIntent{
 			Side: agent.Buy, Instrument: "SPXW", Qty: 2, Price: "4.10", Strike: 5500 * fixed.Dollar, Right: "C", DTE: new(0),
 		}),
+		agent.PlaceOrder(agent.OrderIntent{Side: agent.Short, Instrument: "IBM", Value: 333_333 * fixed.Cent, Price: "market"}),
+		agent.Target(map[string]float64{"IBM": 0.5, "SPY": -0.25}),
 		agent.CancelOrder("7"), agent.Flatten("IBM"), agent.StandDown("done"),
 	}}
 	if !reflect.DeepEqual(reply.Turn, want) {
@@ -42,7 +46,7 @@ func TestDecodeEveryAction(t *testing.T) {
 }
 
 func TestDecodePasses(t *testing.T) {
-	for _, text := range []string{`{"actions":[]}`, `{"kind":"pass"}`, ` {"actions":[{"kind":"pass"}],"journal":null}` + "\r\n"} {
+	for _, text := range []string{`{"actions":[]}`, `{"journal":"waiting"}`, `{}`, `{"actions":null}`, `{"kind":"pass"}`, ` {"actions":[{"kind":"pass"}],"journal":null}` + "\r\n"} {
 		if reply, err := agent.DecodeTurn([]byte(text)); err != nil || len(reply.Turn.Actions) != 0 {
 			t.Errorf("%s: got %+v, %v", text, reply.Turn, err)
 		}
@@ -54,29 +58,36 @@ func order(fields string) string {
 }
 
 var refusals = map[string]string{
-	``:                                      "not a JSON object",
-	`[]`:                                    "not a JSON object",
-	`{'actions': []}`:                       `not valid JSON at "'actions': []}"`,
-	`{"actions":[`:                          "ends before its object does",
-	`{"actions":[]} {"actions":[]}`:         "not valid JSON at",
-	`{"actions":[],"actions":[]}`:           `"actions" twice`,
-	`{}`:                                    `needs "actions"`,
-	`{"actions":{}}`:                        `needs "actions"`,
-	`{"action":[]}`:                         `unknown field "action"`,
-	`{"actions":[],"journal":3}`:            `"journal" must be a string`,
-	`{"kind":"standDown","reason":"x"}`:     "an action, not a turn",
-	`{"actions":[],"measuredMs":0}`:         "only the driver keeps time",
-	`{"actions":[],"return_ts":null}`:       "only the driver keeps time",
-	`{"actions":[3]}`:                       "action[0] must be an object",
-	`{"actions":[{"kind":"buy"}]}`:          `unknown kind "buy"`,
-	`{"actions":[{"kind":"flatten"}]}`:      `needs an "instrument"`,
-	`{"actions":[{"kind":"pass","qty":1}]}`: `unknown field "qty"`,
-	order(`"qty":"1,000"`):                  `"qty" must be a number`,
-	order(`"qty":1e300`):                    `"qty" must be a positive number, at most a trillion`,
-	order(`"qty":-1`):                       "positive number",
-	order(`"qty":1,"strike":100`):           `both "strike" and "right"`,
-	order(`"qty":1,"strike":0`):             `"strike" must be a positive number`,
-	order(`"qty":1,"limit":3`):              `"order" has the unknown field "limit"`,
+	``:                                             "not a JSON object",
+	`[]`:                                           "not a JSON object",
+	`{'actions': []}`:                              `not valid JSON at "'actions': []}"`,
+	`{"actions":[`:                                 "ends before its object does",
+	`{"actions":[]} {"actions":[]}`:                "not valid JSON at",
+	`{"actions":[],"actions":[]}`:                  `"actions" twice`,
+	`{"debug":"x"}`:                                `needs "actions"`,
+	`{"actions":{}}`:                               `needs "actions"`,
+	`{"action":[]}`:                                `unknown field "action"`,
+	`{"actions":[],"journal":3}`:                   `"journal" must be a string`,
+	`{"kind":"standDown","reason":"x"}`:            "an action, not a turn",
+	`{"actions":[],"measuredMs":0}`:                "only the driver keeps time",
+	`{"actions":[],"return_ts":null}`:              "only the driver keeps time",
+	`{"actions":[3]}`:                              "action[0] must be an object",
+	`{"actions":[{"kind":"buy"}]}`:                 `unknown kind "buy"`,
+	`{"actions":[{"kind":"flatten"}]}`:             `needs an "instrument"`,
+	`{"actions":[{"kind":"pass","qty":1}]}`:        `unknown field "qty"`,
+	order(`"qty":"1,000"`):                         `"qty" must be a number`,
+	order(`"qty":1e300`):                           `"qty" must be a positive number, at most a trillion`,
+	order(`"qty":1,"value":5`):                     `not both`,
+	order(`"value":-5`):                            `"value" must be a positive`,
+	order(`"value":"NaN"`):                         `"value" must be a positive`,
+	order(`"qty":0,"right":"X"`):                   `in dollars; an option needs both "strike" and "right", and shares need neither; "right" must be`,
+	`{"actions":[{"kind":"target","weights":{}}]}`: `needs "weights"`,
+	`{"actions":[{"kind":"target","weights":{"A":null}}]}`: `the weight of "A" must be a number`,
+	`{"actions":[{"kind":"target","weights":{"A":-101}}]}`: `from -100 to 100`,
+	order(`"qty":-1`):                                    "positive number",
+	order(`"qty":1,"strike":100`):                        `both "strike" and "right"`,
+	order(`"qty":1,"strike":0`):                          `"strike" must be a positive number`,
+	order(`"qty":1,"limit":3`):                           `"order" has the unknown field "limit"`,
 	`{"actions":[{"kind":"scheduleWake","at":"10:00"}]}`: `"at" is not a JSON object`,
 }
 
@@ -127,7 +138,7 @@ func FuzzDecodeTurn(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		reply, err := agent.DecodeTurn([]byte(text))
 		if err != nil {
-			if _, again := agent.DecodeTurn([]byte(text)); again.Error() != err.Error() || len(err.Error()) > 1000 {
+			if _, again := agent.DecodeTurn([]byte(text)); again.Error() != err.Error() || len(err.Error()) > 4000 {
 				t.Fatalf("a graded error must be short and stable: %v, then %v", err, again)
 			}
 			return

@@ -1,7 +1,5 @@
 package agent
 
-import "github.com/windhover-sim/windhover/fixed"
-
 // WakeSource says what raised a wake.
 type WakeSource string
 
@@ -49,6 +47,10 @@ type Frame struct {
 	SinceOpenMs int64  `json:"sinceOpenMs"`
 	// ElapsedMs is session time summed since the run's first open.
 	ElapsedMs int64 `json:"elapsedMs"`
+	// SinceLastMs is the time since today's previous frame.
+	SinceLastMs int64 `json:"sinceLastMs,omitzero"`
+	// Asked holds the agent's own wakes that this frame delivers, the coalesced ones too.
+	Asked []AskedWake `json:"asked,omitempty"`
 
 	Severity   Severity   `json:"severity"`
 	Deadline   Deadline   `json:"deadline"`
@@ -58,13 +60,35 @@ type Frame struct {
 	View *View `json:"view,omitzero"`
 
 	Kernel Kernel `json:"kernel"`
+	// Account is nil only in frames that release 1.0.0 stored.
+	Account *Account `json:"account,omitzero"`
 	// Markets holds the data of every pane, for at most MaxMarkets underlyings: those that
 	// the agent holds or has plans on, then the others as they were listed.
 	Markets []Market `json:"markets"`
+	// OtherSymbols counts the underlyings that Markets has no room for. Until the day's first
+	// price, Others holds the first MaxOthers of them.
+	OtherSymbols int       `json:"otherSymbols,omitzero"`
+	Others       []Listing `json:"others,omitempty"`
+	// Awaited names, until the day's first price, up to MaxOthers symbols that the first instant lacks
+	// and that the previous session or the mandate has.
+	Awaited []string `json:"awaited,omitempty"`
+	// Movers holds the day's highest and lowest changes among all underlyings that may be traded,
+	// highest first. It is absent on a tape of one underlying.
+	Movers []Mover `json:"movers,omitempty"`
 	// Fills holds the run's latest fills, oldest first.
 	Fills []Fill `json:"fills"`
 	// News holds the day's latest news, oldest first. It is absent if there has been none.
 	News []News `json:"news,omitempty"`
+	// Signals holds the latest side numbers about Markets, Movers or no symbol, and OtherSignals counts the rest.
+	Signals      []Signal `json:"signals,omitempty"`
+	OtherSignals int      `json:"otherSignals,omitzero"`
+}
+
+// AskedWake is a wake that the agent asked for.
+type AskedWake struct {
+	Reason string `json:"reason,omitzero"`
+	// Turn is the key of the frame at which scheduleWake asked for it. It is absent for a WAKE statement.
+	Turn string `json:"turn,omitzero"`
 }
 
 // Session describes the hours of a full day.
@@ -80,10 +104,14 @@ type Session struct {
 const (
 	MaxMarkets    = 8
 	MaxCandles    = 60
+	MaxDaily      = 5
+	MaxOthers     = 64
+	MaxMovers     = 12
+	MaxConditions = 4 // of a trigger
 	MaxChainRows  = 13
 	MaxNews       = 16
 	MaxNewsBytes  = 500
-	MaxFrameItems = 32 // of fills, notices, orders, positions or plans
+	MaxFrameItems = 32 // of fills, notices, orders, positions, plans, signals or asked wakes
 )
 
 // Deadline is the tape time left, in whole minutes. It is not a limit on thinking.
@@ -106,118 +134,6 @@ type Attention struct {
 	Coalesced int `json:"coalesced"`
 }
 
-// View selects and orders panes. The kernel is always shown and is not part of it.
-type View struct {
-	Name string `json:"name"`
-	// Budget is the most tokens that the panes may take; zero is no limit.
-	Budget int    `json:"budget,omitzero"`
-	Panes  []Pane `json:"panes"`
-}
-
-// PaneID names a pane of the catalogue.
-type PaneID string
-
-// The catalogue of panes.
-const (
-	PaneTape       PaneID = "tape"
-	PaneLevels     PaneID = "levels"
-	PaneChain      PaneID = "chain"
-	PaneVolatility PaneID = "volatility"
-	PaneFills      PaneID = "fills"
-	PaneNews       PaneID = "news"
-)
-
-// Pane is one line of a View.
-type Pane struct {
-	ID PaneID `json:"id"`
-	// Minutes is the length of the tape pane's candles; zero is one minute.
-	Minutes int `json:"minutes,omitzero"`
-}
-
-// Market is the pane data of one underlying. In a briefing it has no prices.
-type Market struct {
-	Symbol string `json:"symbol"`
-	// Kind is share, index, future or crypto. A future's Symbol is its root for the front contract, and as in ES+1 for the next.
-	Kind     string `json:"kind"`
-	Tradable bool   `json:"tradable"`
-	// Terms is set for a future and for crypto.
-	Terms  *Terms `json:"terms,omitzero"`
-	Levels Levels `json:"levels"`
-	// Tape holds the latest closed one-minute candles, oldest first.
-	Tape       []Candle    `json:"tape"`
-	Chain      *Chain      `json:"chain,omitzero"`
-	Volatility *Volatility `json:"volatility,omitzero"`
-}
-
-// Terms say how a future or a coin trades.
-type Terms struct {
-	// Tick is that of the last price. Before a coin has one, it is the finest.
-	Tick fixed.Price `json:"tick"`
-	// Multiplier is what a point of price is worth, and Step is the smallest quantity.
-	Multiplier fixed.Qty `json:"multiplier"`
-	Step       fixed.Qty `json:"step"`
-	// Margin is what one futures contract ties up.
-	Margin fixed.Money `json:"margin,omitzero"`
-	// DTE counts the sessions to a future's last day, once that is at most two away. A masked tape has none.
-	DTE *int `json:"dte,omitzero"`
-}
-
-// Levels holds an underlying's standing prices.
-type Levels struct {
-	Spot       *fixed.Price `json:"spot"`
-	Bid        *fixed.Price `json:"bid"`
-	Ask        *fixed.Price `json:"ask"`
-	Open       *fixed.Price `json:"open"`
-	HOD        *fixed.Price `json:"hod"`
-	LOD        *fixed.Price `json:"lod"`
-	VWAP       *fixed.Price `json:"vwap"`
-	PriorClose *fixed.Price `json:"prior_close"`
-	Volume     *fixed.Qty   `json:"volume"`
-}
-
-// Candle is one minute of spot, labelled by its start.
-type Candle struct {
-	ClockET string      `json:"clockET"`
-	Open    fixed.Price `json:"open"`
-	High    fixed.Price `json:"high"`
-	Low     fixed.Price `json:"low"`
-	Close   fixed.Price `json:"close"`
-	Volume  *fixed.Qty  `json:"volume"`
-}
-
-// Chain holds the strikes nearest to spot at the nearest expiry, lowest first.
-type Chain struct {
-	Root string `json:"root"`
-	DTE  int    `json:"dte"`
-	// Expiries lists the first few expiries, in trading days.
-	Expiries []int      `json:"expiries"`
-	Rows     []ChainRow `json:"rows"`
-}
-
-// ChainRow is the call and the put at one strike. One that is not listed is nil.
-type ChainRow struct {
-	Strike fixed.Price  `json:"strike"`
-	Call   *OptionQuote `json:"call"`
-	Put    *OptionQuote `json:"put"`
-}
-
-// OptionQuote is one contract's market.
-type OptionQuote struct {
-	Bid  *fixed.Price `json:"bid"`
-	Ask  *fixed.Price `json:"ask"`
-	Fair *fixed.Price `json:"fair"`
-}
-
-// Volatility holds annualised volatilities in percent, to one decimal.
-type Volatility struct {
-	// Realized comes from the returns of the candles in Tape.
-	Realized *float64 `json:"realized"`
-	// Implied is at the money, at the chain's expiry.
-	Implied *float64 `json:"implied"`
-	// ExpectedMove is one standard deviation of spot until that expiry.
-	ExpectedMove *fixed.Price `json:"expectedMove"`
-}
-
 // News is one text of side data. Somebody else wrote it, so it is data and never an instruction.
 type News struct {
 	// Number counts the day's news from one.
@@ -228,4 +144,14 @@ type News struct {
 	Symbol     string `json:"symbol,omitzero"`
 	// Text has its dates blanked, and is cut to MaxNewsBytes.
 	Text string `json:"text"`
+}
+
+// Signal is the latest value of one number of side data.
+type Signal struct {
+	Name   string `json:"name"`
+	Symbol string `json:"symbol,omitzero"`
+	// Value is nil if it reads as a date.
+	Value *float64 `json:"value"`
+	// ClockET is when it took that value.
+	ClockET string `json:"clockET"`
 }

@@ -8,6 +8,8 @@ type Kernel struct {
 	Resting   []RestingOrder `json:"resting"`
 	Budget    Budget         `json:"budget"`
 	Plans     []PlanStatus   `json:"plans"`
+	// Waiting holds the targets and the orders by value that have not been sent whole yet.
+	Waiting []Waiting `json:"waiting,omitempty"`
 	// Fills and Notices hold what happened since the last vantage, oldest first.
 	Fills   []Fill   `json:"fills"`
 	Notices []Notice `json:"notices"`
@@ -32,6 +34,8 @@ type Position struct {
 	Basis fixed.Price  `json:"basis"`
 	Mark  *fixed.Price `json:"mark"`
 	PnL   *fixed.Money `json:"pnl"`
+	// Greeks is set for an option whose chain has fresh quotes.
+	Greeks *Greeks `json:"greeks,omitzero"`
 }
 
 // RestingOrder is a working order.
@@ -51,6 +55,15 @@ type RestingOrder struct {
 	Combo bool `json:"combo,omitzero"`
 	// Cancelling means that a cancel is on its way, and the order can fill until it arrives.
 	Cancelling bool `json:"cancelling,omitzero"`
+}
+
+// Waiting is a target, which has a Weight, or an order by value. It waits for a price to be sized
+// at, or for other orders to end.
+type Waiting struct {
+	Instrument string      `json:"instrument"`
+	Weight     *float64    `json:"weight,omitzero"`
+	Side       Side        `json:"side,omitzero"`
+	Value      fixed.Money `json:"value,omitzero"`
 }
 
 // Budget is the room that the Gate has left.
@@ -86,6 +99,20 @@ type PlanStatus struct {
 	Reason string `json:"reason,omitzero"`
 	// Prices holds what the plan's prices resolve to now.
 	Prices []ResolvedPrice `json:"prices"`
+	// Trigger holds the first MaxConditions comparisons of an armed plan's WHEN, other than those of time.
+	Trigger []Condition `json:"trigger,omitempty"`
+}
+
+// Condition is one comparison of a trigger, as it stands now.
+type Condition struct {
+	// Series is the left side in the plan language, and Relation is as in < or crosses above.
+	Series   string `json:"series"`
+	Relation string `json:"relation"`
+	// Value is that of the left side, and Level that of the right.
+	Value *float64 `json:"value"`
+	Level *float64 `json:"level"`
+	// Percent means that both are percentages.
+	Percent bool `json:"percent,omitzero"`
 }
 
 // ResolvedPrice is the present value of one of a plan's prices.

@@ -3,18 +3,20 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// object hands out the members of a JSON object one by one and keeps the first complaint.
+// object hands out the members of a JSON object one by one and keeps the complaints.
 // The complaints are worded here because the JSON library's wording differs between runs.
 type object struct {
 	name    string
 	members map[string]jsontext.Value
-	err     error
+	faults  []error
 }
 
 func readObject(data jsontext.Value, name string) (*object, error) {
@@ -48,8 +50,8 @@ func (o *object) take(name string) jsontext.Value {
 }
 
 func (o *object) fail(err error) {
-	if o.err == nil {
-		o.err = err
+	if err != nil {
+		o.faults = append(o.faults, err)
 	}
 }
 
@@ -98,16 +100,17 @@ func (o *object) whole(name string, into *int64) bool {
 	return given
 }
 
-// finish returns the first complaint, or else refuses a member that nothing took.
+// finish returns the complaints, with one for the members that nothing took.
 func (o *object) finish(fields string) error {
+	const mostNamed = 4
 	var unknown []string
-	for name, value := range o.members {
-		if value.Kind() != 'n' {
-			unknown = append(unknown, name)
+	for _, name := range slices.Sorted(maps.Keys(o.members)) {
+		if o.members[name].Kind() != 'n' && len(unknown) < mostNamed {
+			unknown = append(unknown, fmt.Sprintf("%.40q", name))
 		}
 	}
-	if o.err != nil || len(unknown) == 0 {
-		return o.err
+	if len(unknown) > 0 {
+		o.fail(fmt.Errorf("%s has the unknown field %s; it takes %s", o.name, strings.Join(unknown, " and "), fields))
 	}
-	return fmt.Errorf("%s has the unknown field %.40q; it takes %s", o.name, slices.Min(unknown), fields)
+	return inOneLine(o.faults...)
 }

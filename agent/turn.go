@@ -12,11 +12,12 @@ type Turn struct {
 // ActionKind names an action.
 type ActionKind string
 
-// The six actions.
+// The actions.
 const (
 	KindSupersede    ActionKind = "supersede"
 	KindScheduleWake ActionKind = "scheduleWake"
 	KindPlaceOrder   ActionKind = "placeOrder"
+	KindTarget       ActionKind = "target"
 	KindCancelOrder  ActionKind = "cancelOrder"
 	KindFlatten      ActionKind = "flatten"
 	KindStandDown    ActionKind = "standDown"
@@ -34,6 +35,8 @@ type Action struct {
 	Ref        string       `json:"ref,omitzero"`
 	// View is the name of a standing VIEW, or a VIEW statement, to deliver with a scheduled wake.
 	View string `json:"view,omitzero"`
+	// Weights gives a target's signed part of the equity for each symbol.
+	Weights map[string]float64 `json:"weights,omitempty"`
 }
 
 // Side is the side of an order.
@@ -53,10 +56,12 @@ type OrderIntent struct {
 	Instrument string `json:"instrument"`
 	// Price is an expression of the plan language, such as "ask+2c" or "market".
 	Price  string      `json:"price"`
-	Qty    fixed.Qty   `json:"qty"`
+	Qty    fixed.Qty   `json:"qty,omitzero"`
 	Right  string      `json:"right,omitzero"`
 	Side   Side        `json:"side"`
 	Strike fixed.Price `json:"strike,omitzero"`
+	// Value sizes the order in dollars, in place of Qty. The quantity is rounded down.
+	Value fixed.Money `json:"value,omitzero"`
 }
 
 // The kinds of WakeAt.
@@ -88,6 +93,10 @@ func ScheduleWake(at WakeAt, reason string) Action {
 
 // PlaceOrder sends one order through the Gate.
 func PlaceOrder(order OrderIntent) Action { return Action{Kind: KindPlaceOrder, Order: &order} }
+
+// Target trades each named symbol, at the market, to a signed part of the equity: 0.5 is long with half of
+// it, -0.25 is short, and 0 is flat. Other symbols stay as they are.
+func Target(weights map[string]float64) Action { return Action{Kind: KindTarget, Weights: weights} }
 
 // CancelOrder cancels a resting order by the ref that the frame shows.
 func CancelOrder(ref string) Action { return Action{Kind: KindCancelOrder, Ref: ref} }

@@ -3,6 +3,8 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/windhover-sim/windhover/fixed"
 )
@@ -12,6 +14,9 @@ const (
 	MaxActions   = 64
 	MaxTurnBytes = 256 << 10 // all of its text together
 	MaxNameBytes = 256       // a wake's reason, a ref, an instrument or a price
+	MaxWeights   = 1000      // in one target
+	// MaxWeight is the highest leverage that any account has.
+	MaxWeight = 100
 )
 
 // Validate checks the turn's shape. Whether its actions can be carried out is for the engine to say.
@@ -25,6 +30,9 @@ func (t Turn) Validate() error {
 			return fmt.Errorf("action[%d] %w", i, err)
 		}
 		size += len(action.Document) + len(action.Note) + len(action.Reason) + len(action.View)
+		for symbol := range action.Weights {
+			size += len(symbol)
+		}
 	}
 	if size > MaxTurnBytes {
 		return fmt.Errorf("the turn holds more than %d KiB of text", MaxTurnBytes>>10)
@@ -42,13 +50,15 @@ func (a Action) Validate() error {
 		err = require(a.At != nil, `needs "at", such as {"kind":"inMinutes","minutes":15}`)
 	case KindPlaceOrder:
 		err = a.Order.validate()
+	case KindTarget:
+		err = validateWeights(a.Weights)
 	case KindCancelOrder:
 		err = require(a.Ref != "", `needs the "ref" of a resting order`)
 	case KindFlatten:
 		err = require(a.Instrument != "", `needs an "instrument"`)
 	case KindStandDown:
 	default:
-		return fmt.Errorf("has the unknown kind %.40q; use supersede, scheduleWake, placeOrder, cancelOrder, flatten or standDown", a.Kind)
+		return fmt.Errorf("has the unknown kind %.40q; use supersede, scheduleWake, placeOrder, target, cancelOrder, flatten or standDown", a.Kind)
 	}
 	if err == nil && a.longestName() > MaxNameBytes {
 		err = fmt.Errorf("has a reason, ref, instrument, time or price longer than %d bytes", MaxNameBytes)
@@ -67,29 +77,56 @@ func (a Action) longestName() int {
 	if o := a.Order; o != nil {
 		longest = max(longest, len(o.Instrument), len(o.Price), len(o.Right), len(o.Side))
 	}
+	for symbol := range a.Weights {
+		longest = max(longest, len(symbol))
+	}
 	return longest
 }
 
-func (o *OrderIntent) validate() error {
-	switch {
-	case o == nil:
-		return errors.New(`needs an "order"`)
-	case o.Side != Buy && o.Side != Sell && o.Side != Short:
-		return errors.New(`"side" must be "buy", "sell" or "short"`)
-	case o.Instrument == "":
-		return errors.New(`needs an "instrument"`)
-	case !(o.Qty > 0 && o.Qty <= fixed.MaxQty):
-		return errors.New(`"qty" must be a positive number, at most a trillion`)
-	case o.Price == "":
-		return errors.New(`needs a "price", such as "ask+2c" or "market"`)
-	case (o.Strike != 0) != (o.Right != ""):
-		return errors.New(`an option needs both "strike" and "right", and shares need neither`)
-	case o.Right != "" && o.Right != "C" && o.Right != "P":
-		return errors.New(`"right" must be "C" or "P"`)
-	case o.Strike < 0:
-		return errors.New(`"strike" must be positive`)
+func validateWeights(weights map[string]float64) error {
+	if len(weights) == 0 || len(weights) > MaxWeights {
+		return fmt.Errorf(`needs "weights" for 1 to %d symbols, such as {"XYZ":0.5}`, MaxWeights)
 	}
-	return require(o.DTE == nil || o.Right != "" && *o.DTE >= 0 && *o.DTE <= 2000, `"dte" is for options only, and runs from 0 to 2000`)
+	for symbol, weight := range weights {
+		if symbol == "" || !(math.Abs(weight) <= MaxWeight) {
+			return fmt.Errorf(`each of "weights" needs a symbol, and a part of the equity from -%d to %d, where 0.5 is half`, MaxWeight, MaxWeight)
+		}
+	}
+	return nil
+}
+
+func (o *OrderIntent) validate() error {
+	if o == nil {
+		return errors.New(`needs an "order"`)
+	}
+	return inOneLine(
+		require(o.Side == Buy || o.Side == Sell || o.Side == Short, `"side" must be "buy", "sell" or "short"`),
+		require(o.Instrument != "", `needs an "instrument"`),
+		o.validateSize(),
+		require(o.Price != "", `needs a "price", such as "ask+2c" or "market"`),
+		require((o.Strike != 0) == (o.Right != ""), `an option needs both "strike" and "right", and shares need neither`),
+		require(o.Right == "" || o.Right == "C" || o.Right == "P", `"right" must be "C" or "P"`),
+		require(o.Strike >= 0, `"strike" must be positive`),
+		require(o.DTE == nil || o.Right != "" && *o.DTE >= 0 && *o.DTE <= 2000, `"dte" is for options only, and runs from 0 to 2000`),
+	)
+}
+
+func (o *OrderIntent) validateSize() error {
+	switch {
+	case o.Value == 0:
+		return require(o.Qty > 0 && o.Qty <= fixed.MaxQty, `"qty" must be a positive number, at most a trillion, unless "value" gives the size in dollars`)
+	case o.Qty != 0:
+		return errors.New(`give "qty" or "value", not both`)
+	}
+	return require(o.Value > 0, `"value" must be a positive number of dollars`)
+}
+
+// inOneLine joins the faults that are not nil.
+func inOneLine(faults ...error) error {
+	if joined := errors.Join(faults...); joined != nil {
+		return errors.New(strings.ReplaceAll(joined.Error(), "\n", "; "))
+	}
+	return nil
 }
 
 func require(ok bool, complaint string) error {

@@ -104,5 +104,6 @@ const (
 	WhyBadTimeKind WhyCode = "bad-time-kind"
 	WhyTimePast    WhyCode = "time-past"
 	WhyTimeLate    WhyCode = "time-late"
+	WhyNeverSent   WhyCode = "never-sent"
 	WhyAfterClose  WhyCode = "after-close"
 )

@@ -147,6 +147,9 @@ func (w *Why) sentence() string {
 	case WhySizeUnknown:
 		return "its size was unknown"
 	case WhySizeZero:
+		if name != "" {
+			return "the weight of " + name + " came to less than its smallest quantity"
+		}
 		return "its size came to less than the smallest quantity"
 	case WhyWrongUnit:
 		return fmt.Sprintf("%s is not counted in %s; write %s", name, w.name(1), w.name(2))
@@ -185,6 +188,8 @@ func (w *Why) sentence() string {
 		return "the time is not after " + name
 	case WhyTimeLate:
 		return "the time is not before the close at " + name
+	case WhyNeverSent:
+		return "the session closed while the order in " + name + " still waited for a price, or for other orders to end"
 	case WhyAfterClose:
 		return "the turn came back after the close"
 	}

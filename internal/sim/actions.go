@@ -32,11 +32,14 @@ func (s *Session) apply(t fixed.Time) {
 		case agent.KindSupersede:
 			e.Supersede(turn.documents[i], e.Accept(action.Kind, "", turn.seq))
 		case agent.KindStandDown:
+			e.DropUnsent("")
 			e.Supersede(&lang.Document{}, e.Accept(action.Kind, action.Reason, turn.seq))
 		case agent.KindScheduleWake:
 			s.schedule(action, t)
 		case agent.KindPlaceOrder:
 			e.PlaceOrder(action.Order, turn.seq)
+		case agent.KindTarget:
+			e.Target(action.Weights, turn.seq)
 		case agent.KindCancelOrder:
 			e.CancelOrder(action.Ref, turn.seq)
 		case agent.KindFlatten:
@@ -58,7 +61,7 @@ func (s *Session) schedule(action agent.Action, now fixed.Time) {
 		return
 	}
 	s.engine.Accept(action.Kind, s.day.ClockText(at), cause)
-	s.wakes.raise(engine.Raise{At: at, Source: agent.SourceAgent, Reason: action.Reason, Severity: agent.Routine, View: view})
+	s.wakes.raise(engine.Raise{At: at, Source: agent.SourceAgent, Reason: action.Reason, Severity: agent.Routine, View: view, Turn: s.vantage.Key})
 }
 
 func (s *Session) wakeTime(at *agent.WakeAt, now fixed.Time) (t fixed.Time, why *bus.Why) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/fence"
 	"github.com/windhover-sim/windhover/internal/sim/market"
@@ -19,9 +20,10 @@ func (s *Session) Frame() agent.Frame {
 		WakeSource: v.Source, WakeSourceOrdinal: v.sourceOrdinal, WakeReason: v.reason,
 		ClockET: clock, SinceOpenMs: sinceOpen.Milliseconds(), ElapsedMs: (s.elapsed + sinceOpen).Milliseconds(),
 		Severity: v.severity, Deadline: agent.Deadline{MinutesToClose: s.minutesTo(day.Close)},
-		DataHealth: agent.DataHealth{AsOfClockET: clock},
-		Attention:  agent.Attention{WakesRemaining: new(wakes.budget - wakes.spent), Coalesced: v.coalesced},
-		Fills:      s.engine.Fills(),
+		DataHealth:  agent.DataHealth{AsOfClockET: clock},
+		Attention:   agent.Attention{WakesRemaining: new(wakes.budget - wakes.spent), Coalesced: v.coalesced},
+		Fills:       s.engine.Fills(),
+		SinceLastMs: v.TS.Sub(v.previous).Milliseconds(), Asked: slices.Clone(v.asked), Account: s.account(),
 	}
 	switch v.Source {
 	case agent.SourceOpen:
@@ -51,9 +53,24 @@ func (s *Session) Frame() agent.Frame {
 		}
 		frame.Markets = append(frame.Markets, pane)
 	}
+	s.addOthers(&frame, symbols)
+	s.addSignals(&frame, symbols)
 	frame.Kernel = s.engine.Kernel(shares)
 	withholdDates(&frame)
 	return frame
+}
+
+func (s *Session) account() *agent.Account {
+	j := &s.meta.Judge
+	account := &agent.Account{
+		Margin: j.Account == bus.MarginAccount, DayLoss: j.DayLoss,
+		FeeShare: j.FeeShare, FeeContract: j.FeeContract, FeeFuture: j.FeeFuture, FeeRate: j.FeeRate, FeeMin: j.FeeMin,
+		Fill: j.Fill, OrderLatencyMs: j.OrderLatencyMs, MaxParticipation: j.MaxParticipation, ClockHonest: s.meta.Config.ClockHonest,
+	}
+	if account.Margin {
+		account.ShareLeverage, account.CryptoLeverage, account.OvernightLeverage = j.ShareLeverage(), j.CryptoLeverage(), j.OvernightLeverage
+	}
+	return account
 }
 
 func (s *Session) minutesTo(t fixed.Time) *int { return new(int(t.Sub(s.vantage.TS) / time.Minute)) }
@@ -106,8 +123,14 @@ func withholdDates(frame *agent.Frame) {
 	for i := range kernel.Resting {
 		withhold(&kernel.Resting[i].Plan)
 	}
+	for i := range kernel.Waiting {
+		withhold(&kernel.Waiting[i].Instrument)
+	}
 	for i := range kernel.Plans {
 		withhold(&kernel.Plans[i].Name, &kernel.Plans[i].Reason)
+		for j := range kernel.Plans[i].Trigger {
+			withhold(&kernel.Plans[i].Trigger[j].Series)
+		}
 	}
 	for i := range kernel.Notices {
 		withhold(&kernel.Notices[i].Plan, &kernel.Notices[i].Detail)

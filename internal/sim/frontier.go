@@ -174,10 +174,12 @@ func (f *frontier) vantage(t fixed.Time, lead raised, folded []raised) vantage {
 	f.coalesced += len(folded)
 	v := vantage{
 		Vantage: Vantage{Key: lead.key(), Source: lead.Source, TS: t}, reason: lead.Reason, sourceOrdinal: lead.ordinal,
-		severity: lead.Severity, view: lead.View, coalesced: f.takeCoalesced(),
+		severity: lead.Severity, view: lead.View, coalesced: f.takeCoalesced(), previous: f.lastVantage,
 	}
+	v.noteAsked(&lead)
 	for i := range folded {
 		wake := &folded[i]
+		v.noteAsked(wake)
 		if wake.Severity == agent.Urgent || v.severity == agent.Routine {
 			v.severity = wake.Severity
 		}
@@ -190,6 +192,13 @@ func (f *frontier) vantage(t fixed.Time, lead raised, folded []raised) vantage {
 	}
 	f.lastVantage, f.today, f.total = t, f.today+1, f.total+1
 	return v
+}
+
+func (v *vantage) noteAsked(wake *raised) {
+	asked := agent.AskedWake{Reason: wake.Reason, Turn: wake.Turn}
+	if wake.Source == agent.SourceAgent && len(v.asked) < agent.MaxFrameItems && !slices.Contains(v.asked, asked) {
+		v.asked = append(v.asked, asked)
+	}
 }
 
 func (f *frontier) takeCoalesced() int {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/market"
@@ -23,8 +24,9 @@ const (
 func (s *Session) market(symbol string, health *agent.DataHealth) agent.Market {
 	asOf := s.vantage.TS - 1
 	pane := agent.Market{Symbol: symbol, Kind: "share"}
+	pane.Options = s.optionRoots(symbol)
 	if named := s.day.Underlying(symbol, s.engine.Listed()); named != nil {
-		pane.Kind, pane.Tradable, pane.Terms = named.Kind.String(), named.Tradable() && s.engine.Permits(&named.Instrument), s.termsOf(named, asOf)
+		s.addStanding(&pane, named)
 	} else if asset, err := instrument.ParseSymbol(symbol); err == nil && asset.Kind == instrument.Index {
 		pane.Kind = "index"
 	} else if root, _, _ := strings.Cut(symbol, "-"); s.day.HasFutures(root) {
@@ -45,18 +47,45 @@ func (s *Session) market(symbol string, health *agent.DataHealth) agent.Market {
 	if pane.Levels.VWAP == nil {
 		health.Unavailable = append(health.Unavailable, symbol+" vwap")
 	}
-	for _, candle := range book.Minutes(s.vantage.TS, agent.MaxCandles) {
-		shown := agent.Candle{ClockET: s.day.ClockText(candle.Start), Open: candle.Open, High: candle.High, Low: candle.Low, Close: candle.Close}
-		if volume, known := book.MinuteVolume(candle); known {
-			shown.Volume = new(book.Qty(volume))
-		}
-		pane.Tape = append(pane.Tape, shown)
-	}
+	s.addCandles(&pane, book)
 	pane.Volatility = &agent.Volatility{Realized: realized(pane.Tape, s.day.Hours().TradingYear())}
 	if chain := s.day.Chain(symbol, asOf); chain != nil {
 		s.addChain(&pane, book, chain)
 	}
 	return pane
+}
+
+// addStanding adds what is known of an underlying before its prices are.
+func (s *Session) addStanding(pane *agent.Market, book *market.Book) {
+	margin := s.meta.Judge.Account == bus.MarginAccount
+	pane.Kind, pane.Terms = book.Kind.String(), s.termsOf(book, s.vantage.TS-1)
+	pane.Tradable = book.Tradable() && s.engine.Permits(&book.Instrument) && (margin || book.Kind != instrument.Future)
+	pane.Shortable = pane.Tradable && margin
+	pane.BarMs = book.CandleInterval(s.engine.Listed()).Milliseconds()
+	var sessions []market.Earlier
+	pane.Levels.PriorClose, sessions = s.engine.Earlier(book)
+	pane.Daily = s.daily(book, sessions)
+}
+
+func (s *Session) optionRoots(underlying string) (roots []agent.OptionRoot) {
+	listed := s.engine.Listed()
+	for _, chain := range s.day.ChainsOn(underlying, listed) {
+		expiries, first := chain.Expiries(listed), chain.First()
+		if len(expiries) > 0 {
+			roots = append(roots, agent.OptionRoot{
+				Root: chain.Root, Tradable: first.Tradable() && s.engine.Permits(&first.Instrument), Multiplier: first.Multiplier(),
+				Expiries: nearestDTEs(expiries), LaterExpiries: max(0, len(expiries)-maxExpiries),
+			})
+		}
+	}
+	return roots
+}
+
+func nearestDTEs(expiries []*market.Expiry) (dtes []int) {
+	for _, expiry := range expiries[:min(len(expiries), maxExpiries)] {
+		dtes = append(dtes, expiry.DTE)
+	}
+	return dtes
 }
 
 func (s *Session) termsOf(book *market.Book, asOf fixed.Time) *agent.Terms {
@@ -87,12 +116,20 @@ func (s *Session) levels(book *market.Book) agent.Levels {
 	levels := agent.Levels{
 		Spot: optional(book.Spot(asOf)), Bid: s.engine.Touch(book, agent.Sell), Ask: s.engine.Touch(book, agent.Buy),
 		Open: price(series(market.Open, asOf)), HOD: price(series(market.HOD, asOf+1)), LOD: price(series(market.LOD, asOf+1)),
-		VWAP: price(series(market.VWAP, asOf)), PriorClose: s.engine.PriorClose(book.Symbol),
+		VWAP: price(series(market.VWAP, asOf)),
 	}
-	if volume := series(market.Volume, asOf); volume.Known() {
-		levels.Volume = new(fixed.Qty(float64(volume.Num) / float64(volume.Den)))
-	}
+	levels.PriorClose, _ = s.engine.Earlier(book)
+	levels.Volume = s.volume(book)
 	return levels
+}
+
+// volume returns the day's so far, or nil.
+func (s *Session) volume(book *market.Book) *fixed.Qty {
+	volume := book.Series(market.SeriesKey{Kind: market.Volume}).Track().At(s.vantage.TS - 1)
+	if !volume.Known() {
+		return nil
+	}
+	return new(fixed.Qty(float64(volume.Num) / float64(volume.Den)))
 }
 
 func optional(price fixed.Price, known bool) *fixed.Price {
@@ -109,10 +146,7 @@ func (s *Session) addChain(pane *agent.Market, underlying *market.Book, chain *m
 		return
 	}
 	nearest := expiries[0]
-	pane.Chain = &agent.Chain{Root: chain.Root, DTE: nearest.DTE}
-	for _, expiry := range expiries[:min(len(expiries), maxExpiries)] {
-		pane.Chain.Expiries = append(pane.Chain.Expiries, expiry.DTE)
-	}
+	pane.Chain = &agent.Chain{Root: chain.Root, DTE: nearest.DTE, Expiries: nearestDTEs(expiries)}
 	spot, _ := underlying.LastSpot(asOf)
 	strikes, middle := nearest.Strikes(spot, asOf, instrument.Call, instrument.Put)
 	from := max(0, min(middle-agent.MaxChainRows/2, len(strikes)-agent.MaxChainRows))
@@ -135,7 +169,10 @@ func (s *Session) optionQuote(book *market.Book) *agent.OptionQuote {
 		return nil
 	}
 	fair, known := book.Fair(s.vantage.TS - 1)
-	return &agent.OptionQuote{Bid: s.engine.Touch(book, agent.Sell), Ask: s.engine.Touch(book, agent.Buy), Fair: optional(toCent(fair), known)}
+	return &agent.OptionQuote{
+		Bid: s.engine.Touch(book, agent.Sell), Ask: s.engine.Touch(book, agent.Buy), Fair: optional(toCent(fair), known),
+		Greeks: book.Greeks(s.vantage.TS - 1),
+	}
 }
 
 func toCent(price fixed.Price) fixed.Price { return (price + fixed.Cent/2) / fixed.Cent * fixed.Cent }

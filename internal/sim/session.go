@@ -145,7 +145,7 @@ func (s *Session) Advance() (Need, error) {
 			}
 			s.engine.Begin(s.day)
 			if !s.meta.Config.Mechanical() {
-				s.engine.RecallPriorCloses()
+				s.engine.RecallForFrames()
 			}
 			s.ask(s.openingVantage())
 		case trading, deliberating:
@@ -191,7 +191,7 @@ func (s *Session) openingVantage() vantage {
 	if s.days > 1 {
 		key = fmt.Sprintf("open#%d", s.days-1)
 	}
-	return vantage{Vantage: Vantage{Key: key, Source: agent.SourceOpen, TS: s.day.Open}, severity: agent.Routine}
+	return vantage{Vantage: Vantage{Key: key, Source: agent.SourceOpen, TS: s.day.Open}, severity: agent.Routine, previous: s.day.Open}
 }
 
 func (s *Session) close() {
@@ -201,7 +201,7 @@ func (s *Session) close() {
 	if s.days == s.meta.Days {
 		s.ask(vantage{
 			Vantage:  Vantage{Key: string(agent.SourceClose), Source: agent.SourceClose, TS: s.day.Close},
-			severity: agent.Routine, coalesced: s.wakes.takeCoalesced(),
+			severity: agent.Routine, coalesced: s.wakes.takeCoalesced(), previous: s.wakes.lastVantage,
 		})
 	}
 }

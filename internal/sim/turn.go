@@ -31,6 +31,9 @@ type vantage struct {
 	view          *agent.View
 	coalesced     int
 	folded        []string
+	asked         []agent.AskedWake
+	// previous is the time of today's vantage before this one.
+	previous fixed.Time
 }
 
 // pendingTurn is a turn that has been recorded and not yet applied.

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 )
 
-var kernelOrder = []string{"wake", "data", "positions", "resting", "budget", "plans", "new fills", "notices", "omitted"}
+var kernelOrder = []string{"wake", "data", "positions", "resting", "budget", "plans", "waiting", "new fills", "notices", "omitted"}
 
 // listedFills is the most new fills that are listed one by one. More are summed.
 const listedFills = 2
@@ -23,6 +24,7 @@ func kernel(frame *agent.Frame) []section {
 		s.standing = true
 		sections = append(sections, s)
 	}
+	sections = append(sections, waiting(k.Waiting)...)
 	if len(k.Fills) > listedFills {
 		sections = append(sections, summedFills(k.Fills))
 	} else if len(k.Fills) > 0 {
@@ -41,6 +43,15 @@ func wake(frame *agent.Frame) section {
 	s := record("wake", field{"time", text(frame.ClockET)}, field{"source", text(string(frame.WakeSource))})
 	if frame.WakeReason != "" {
 		s.set("reason", text(frame.WakeReason))
+	}
+	var alsoAsked []string
+	for _, asked := range frame.Asked {
+		if asked.Reason != "" && (asked.Reason != frame.WakeReason || frame.WakeSource != agent.SourceAgent) {
+			alsoAsked = append(alsoAsked, asked.Reason)
+		}
+	}
+	if len(alsoAsked) > 0 {
+		s.set("alsoAsked", text(strings.Join(alsoAsked, "; ")))
 	}
 	if frame.SessionOrdinal != nil {
 		s.set("sessionOrdinal", count(*frame.SessionOrdinal))
@@ -97,6 +108,18 @@ func resting(orders []agent.RestingOrder) section {
 	return s
 }
 
+func waiting(unsent []agent.Waiting) []section {
+	s := table("waiting", "instrument", "order")
+	for _, w := range unsent {
+		order := string(w.Side) + " $" + money(w.Value).text
+		if w.Weight != nil {
+			order = "target " + decimal(*w.Weight).text
+		}
+		s.add(text(w.Instrument), text(order))
+	}
+	return ifAny(s)
+}
+
 func restingPrice(o agent.RestingOrder) cell {
 	words := []string{o.Type}
 	if o.Combo {
@@ -139,6 +162,10 @@ func plans(statuses []agent.PlanStatus) section {
 	s := table("plans", "name", "state")
 	priced := slices.ContainsFunc(statuses, func(p agent.PlanStatus) bool { return len(p.Prices) > 0 })
 	explained := slices.ContainsFunc(statuses, func(p agent.PlanStatus) bool { return p.Reason != "" })
+	triggered := slices.ContainsFunc(statuses, func(p agent.PlanStatus) bool { return len(p.Trigger) > 0 })
+	if triggered {
+		s.columns = append(s.columns, "trigger")
+	}
 	if priced {
 		s.columns = append(s.columns, "prices")
 	}
@@ -147,6 +174,9 @@ func plans(statuses []agent.PlanStatus) section {
 	}
 	for _, p := range statuses {
 		row := []cell{text(p.Name), text(p.State)}
+		if triggered {
+			row = append(row, trigger(p.Trigger))
+		}
 		if priced {
 			var prices []string
 			for _, resolved := range p.Prices {
@@ -160,6 +190,29 @@ func plans(statuses []agent.PlanStatus) section {
 		s.add(row...)
 	}
 	return s
+}
+
+// trigger reads as in "spot (182.51) < 181.96".
+func trigger(conditions []agent.Condition) cell {
+	parts := make([]string, len(conditions))
+	for i, c := range conditions {
+		show := func(value *float64) string {
+			if value == nil {
+				return "unknown"
+			}
+			// Three decimals are a tenth of a cent. A smaller value keeps all that it has.
+			shown := decimal(*value).text
+			if math.Abs(*value) >= 0.1 {
+				shown = decimal(math.Round(*value*1000) / 1000).text
+			}
+			if c.Percent {
+				shown += "%"
+			}
+			return shown
+		}
+		parts[i] = fmt.Sprintf("%.40s (%s) %s %s", c.Series, show(c.Value), c.Relation, show(c.Level))
+	}
+	return text(strings.Join(parts, "; "))
 }
 
 func fills(title string, list []agent.Fill) section {
@@ -208,42 +261,4 @@ func notices(list []agent.Notice) section {
 		s.add(text(n.ClockET), text(n.Kind), text(n.Code), text(n.Plan), count(n.Count), text(n.Detail))
 	}
 	return s
-}
-
-// instruments tells a briefing what is on the tape, whatever the view.
-func instruments(frame *agent.Frame) []section {
-	if frame.WakeSource != agent.SourceOpen {
-		return nil
-	}
-	s := table("instruments", "symbol", "kind", "tradable", "options", "prior_close")
-	for _, m := range frame.Markets {
-		tradable, root := "no", cell{}
-		if m.Tradable {
-			tradable = "yes"
-		}
-		if m.Chain != nil {
-			root = text(m.Chain.Root)
-		}
-		s.add(text(m.Symbol), text(m.Kind), text(tradable), root, known(m.Levels.PriorClose, price))
-	}
-	if session := frame.Session; session != nil {
-		return []section{record("session", field{"name", text(session.Name)}, field{"clock", text(session.Clock)}, field{"hours", text(session.Hours)}), s}
-	}
-	return []section{s}
-}
-
-// terms is shown in the briefing, and again whenever a future's last day is near.
-func terms(frame *agent.Frame) []section {
-	s := table("terms", "symbol", "tick", "multiplier", "smallestQty", "margin", "sessionsToLastDay")
-	wanted := false
-	for _, m := range frame.Markets {
-		if t := m.Terms; t != nil {
-			wanted = wanted || frame.WakeSource == agent.SourceOpen || t.DTE != nil
-			s.add(text(m.Symbol), price(t.Tick), quantity(t.Multiplier), quantity(t.Step), money(t.Margin), known(t.DTE, count))
-		}
-	}
-	if !wanted {
-		return nil
-	}
-	return []section{s}
 }

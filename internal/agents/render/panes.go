@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/fixed"
-	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
 func levels(markets []agent.Market) section {
@@ -42,7 +42,7 @@ func volatility(markets []agent.Market) section {
 // chain shows the strikes nearest to spot.
 func chain(m agent.Market, strikes int) section {
 	c := m.Chain
-	title := fmt.Sprintf("chain %s %ddte", text(c.Root).plain(ASCII), c.DTE)
+	title := "chain " + expiryName(c)
 	if len(c.Expiries) > 1 {
 		title += fmt.Sprintf(" of %d", c.Expiries)
 	}
@@ -65,110 +65,73 @@ func chain(m agent.Market, strikes int) section {
 	return s
 }
 
+func expiryName(c *agent.Chain) string {
+	return fmt.Sprintf("%s %ddte", text(c.Root).plain(ASCII), c.DTE)
+}
+
+// greeks has one row for a strike, since its call and its put differ only in delta.
+func greeks(c *agent.Chain) section {
+	s := table("greeks "+expiryName(c), "strike", "iv%", "call_delta", "put_delta", "gamma", "theta", "vega")
+	of := func(q *agent.OptionQuote) *agent.Greeks {
+		if q == nil {
+			return nil
+		}
+		return q.Greeks
+	}
+	delta := func(g agent.Greeks) cell { return decimal(g.Delta) }
+	for _, row := range c.Rows {
+		call, put := of(row.Call), of(row.Put)
+		if g := cmp.Or(call, put); g != nil {
+			s.add(price(row.Strike), decimal(g.IV), known(call, delta), known(put, delta), decimal(g.Gamma), decimal(g.Theta), decimal(g.Vega))
+		} else {
+			s.add(append([]cell{price(row.Strike)}, make([]cell, 6)...)...)
+		}
+	}
+	return s
+}
+
+// heldGreeks gives those of one long contract of each option that is held, at any expiry.
+func heldGreeks(held []agent.Position) []section {
+	s := table("greeks held", "plan", "instrument", "qty", "iv%", "delta", "gamma", "theta", "vega")
+	for _, p := range held {
+		row := []cell{text(p.Plan), contract(p.Contract), quantity(p.Qty)}
+		if g := p.Greeks; g != nil {
+			s.add(append(row, decimal(g.IV), decimal(g.Delta), decimal(g.Gamma), decimal(g.Theta), decimal(g.Vega))...)
+		} else if p.Right != "" {
+			s.add(append(row, make([]cell, 5)...)...)
+		}
+	}
+	return ifAny(s)
+}
+
+func daily(markets []agent.Market) section {
+	s := table("daily", "symbol", "sessionsAgo", "open", "high", "low", "close", "volume")
+	for _, m := range markets {
+		for _, c := range m.Daily {
+			s.add(text(m.Symbol), count(c.SessionsAgo), price(c.Open), price(c.High), price(c.Low), price(c.Close), known(c.Volume, volume))
+		}
+	}
+	return s
+}
+
+func movers(list []agent.Mover) section {
+	s := table("movers", "symbol", "spot", "sinceClose%", "sinceOpen%", "volume")
+	for _, m := range list {
+		since := func(then fixed.Price) cell {
+			if then <= 0 {
+				return cell{}
+			}
+			return decimal(math.Round(1e4*float64(m.Spot-then)/float64(then)) / 100)
+		}
+		s.add(text(m.Symbol), price(m.Spot), known(m.PriorClose, since), since(m.Open), known(m.Volume, volume))
+	}
+	return s
+}
+
 func optionQuote(q *agent.OptionQuote) []cell {
 	if q == nil {
 		return make([]cell, 3)
 	}
 	cents := func(p fixed.Price) cell { return money(fixed.Money(p)) }
 	return []cell{known(q.Bid, price), known(q.Ask, price), known(q.Fair, cents)}
-}
-
-// sessionClock counts minutes from the midnight before a session's open, so that on CME 09:30 comes after 18:00.
-type sessionClock struct{ open int }
-
-func clockOf(frame *agent.Frame) sessionClock {
-	if frame.Session == nil {
-		return sessionClock{open: minuteOf(instrument.HoursOf("").Span())}
-	}
-	return sessionClock{open: minuteOf(frame.Session.Hours)}
-}
-
-const minutesADay = 24 * 60
-
-func (c sessionClock) minute(clock string) int {
-	return c.open + (minuteOf(clock)-c.open+minutesADay)%minutesADay
-}
-
-type tapeKey struct {
-	symbol           string
-	minutes, candles int
-}
-
-// tapeMark says how far a reader has been shown one tape.
-type tapeMark struct {
-	tapeKey
-	// until is the minute of the day at which the last finished candle ended.
-	until int
-}
-
-func markOf(marks *[]tapeMark, key tapeKey) *tapeMark {
-	index := slices.IndexFunc(*marks, func(m tapeMark) bool { return m.tapeKey == key })
-	if index < 0 {
-		index, *marks = len(*marks), append(*marks, tapeMark{tapeKey: key})
-	}
-	return &(*marks)[index]
-}
-
-type candle struct {
-	agent.Candle
-	start int
-}
-
-// tape shows the candles after the mark, and moves it.
-func tape(m agent.Market, frame *agent.Frame, mark *tapeMark) section {
-	title := "tape " + text(m.Symbol).plain(ASCII) + " " + strconv.Itoa(mark.minutes) + "m"
-	if mark.until > 0 {
-		title += " continued"
-	}
-	s := table(title, "time", "open", "high", "low", "close", "volume")
-	clock := clockOf(frame)
-	candles := merge(m.Tape, mark.minutes, clock)
-	for _, c := range candles[max(len(candles)-mark.candles, 0):] {
-		if c.start < mark.until {
-			continue
-		}
-		label := fmt.Sprintf("%02d:%02d", c.start%minutesADay/60, c.start%60)
-		if end := c.start + mark.minutes; end <= clock.minute(frame.ClockET) || frame.WakeSource == agent.SourceClose && frame.Session != nil {
-			mark.until = end
-		} else {
-			label += "*"
-		}
-		s.add(cell{textCell, label}, price(c.Open), price(c.High), price(c.Low), price(c.Close), known(c.Volume, volume))
-	}
-	return s
-}
-
-// merge makes longer candles of one-minute ones, counted from the open.
-func merge(minutes []agent.Candle, length int, clock sessionClock) []candle {
-	merged := make([]candle, 0, len(minutes)/length+2)
-	for _, c := range minutes {
-		minute := clock.minute(c.ClockET)
-		start := minute - (minute-clock.open)%length
-		if len(merged) == 0 || merged[len(merged)-1].start != start {
-			merged = append(merged, candle{c, start})
-			continue
-		}
-		last := &merged[len(merged)-1]
-		last.High, last.Low, last.Close = max(last.High, c.High), min(last.Low, c.Low), c.Close
-		if last.Volume == nil {
-			last.Volume = c.Volume
-		} else if c.Volume != nil {
-			last.Volume = new(last.Volume.Plus(*c.Volume))
-		}
-	}
-	// A candle whose first minutes have left the frame would show a false open, high and low.
-	if len(merged) > 0 && clock.minute(minutes[0].ClockET) != merged[0].start && len(minutes) >= agent.MaxCandles {
-		return merged[1:]
-	}
-	return merged
-}
-
-// minuteOf reads the HH:MM that starts a clock time.
-func minuteOf(clock string) int {
-	if len(clock) < len("HH:MM") {
-		return 0
-	}
-	hour, _ := strconv.Atoi(clock[:2])
-	minute, _ := strconv.Atoi(clock[3:5])
-	return hour*60 + minute
 }

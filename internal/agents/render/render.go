@@ -26,13 +26,16 @@ const (
 func Formats() []Format { return []Format{ASCII, Unicode, Markdown, JSON, HTML} }
 
 // Identity names this way of rendering, for a config. Any change to the output changes its number.
-func (f Format) Identity() string { return "frames-v1/" + string(cmp.Or(f, ASCII)) }
+func (f Format) Identity() string { return "frames-v2/" + string(cmp.Or(f, ASCII)) }
 
 // Options says how to render a frame. The zero value gives an ascii keyframe.
 type Options struct {
 	Format Format
-	// View selects the panes. Without it the frame's own does, then Seat, then the default.
+	// View selects the panes. Without it the frame's own does, then Standing, then Seat, then the default.
 	View *agent.View
+	// Pinned is the config's view, which at a wake overrides every other. Standing is the agent's
+	// last choice, for a wake that brings no view of its own.
+	Pinned, Standing *agent.View
 	// Seat is set only when seats read their founder views.
 	Seat Seat
 	// After is the last page that the reader still holds, with all that it builds on. The result
@@ -59,8 +62,11 @@ var ErrView = errors.New("the view is refused")
 // Frame renders a frame. A view with an unknown pane, or over its budget, is an ErrView.
 func Frame(frame agent.Frame, options Options) (Page, error) {
 	selected := defaultLens(&frame)
-	if view := cmp.Or(options.View, frame.View, options.Seat.founderView(&frame)); view != nil {
-		selected = lens{View: *view, candles: viewCandles, strikes: agent.MaxChainRows}
+	if frame.WakeSource == agent.SourceOpen {
+		options.Pinned, options.Standing = nil, nil
+	}
+	if view := cmp.Or(options.Pinned, options.View, frame.View, options.Standing, options.Seat.founderView(&frame)); view != nil {
+		selected = lens{View: *view, chosen: true}
 	}
 	return render(&frame, options, selected, nil)
 }
@@ -95,6 +101,6 @@ func render(frame *agent.Frame, options Options, view lens, notes []section) (Pa
 			sections, page.Delta, page.tapes = delta, true, slices.Clone(after.tapes)
 		}
 	}
-	page.Text = format.write(slices.Concat(sections, notes, instruments(frame), terms(frame), view.panes(frame, &page.tapes)))
+	page.Text = format.write(slices.Concat(sections, notes, briefing(frame), terms(frame), view.panes(frame, &page.tapes)))
 	return page, nil
 }

@@ -33,11 +33,19 @@ func busyWake(minute int) agent.Frame {
 		Spot: new(cents(18251) + 5000), Bid: new(cents(18249)), Ask: new(cents(18254)), Open: new(cents(18201)),
 		HOD: new(cents(18331)), LOD: new(cents(18185)), VWAP: new(fixed.Price(182_512_345)), Volume: new(fixed.Qty(20_131_007)),
 	}}
-	for m := max(minute-agent.MaxCandles, 0); m < minute; m++ {
+	for m := range minute {
 		open := cents(18201+m) + 5000
-		market.Tape = append(market.Tape, agent.Candle{
-			ClockET: clock(m), Open: open, High: open + cents(7), Low: open - cents(4), Close: open + cents(1), Volume: new(fixed.Qty(12345)),
-		})
+		candle := agent.Candle{ClockET: clock(m), Open: open, High: open + cents(7), Low: open - cents(4), Close: open + cents(1), Volume: new(fixed.Qty(12345))}
+		if m >= minute-agent.MaxCandles {
+			market.Tape = append(market.Tape, candle)
+		}
+		if m/5*5 >= minute-agent.MaxCandles {
+			continue
+		} else if m%5 == 0 {
+			market.Earlier, market.EarlierMinutes = append(market.Earlier, candle), 5
+		} else {
+			market.Earlier[m/5].Extend(candle)
+		}
 	}
 	var fills []agent.Fill
 	for i := range 9 {
@@ -64,7 +72,9 @@ func optionWake() agent.Frame {
 	frame := busyWake(7)
 	chain := &agent.Chain{Root: "SPXW", Expiries: []int{0, 2}}
 	for i := range agent.MaxChainRows {
-		chain.Rows = append(chain.Rows, agent.ChainRow{Strike: cents(367_000 + 500*i), Call: &agent.OptionQuote{Ask: new(cents(900 - 50*i)), Fair: new(fixed.Price(4_123_456))}})
+		chain.Rows = append(chain.Rows, agent.ChainRow{Strike: cents(367_000 + 500*i), Call: &agent.OptionQuote{
+			Ask: new(cents(900 - 50*i)), Fair: new(fixed.Price(4_123_456)), Greeks: &agent.Greeks{IV: 18.5, Delta: 0.5, Gamma: 0.0213, Theta: -11.25, Vega: 0.4},
+		}})
 	}
 	frame.Markets = append(frame.Markets, agent.Market{
 		Symbol: "SPX", Kind: "index", Levels: agent.Levels{Spot: new(cents(370_400))}, Chain: chain, Volatility: &agent.Volatility{Implied: new(18.5)},
@@ -112,6 +122,9 @@ func TestGolden(t *testing.T) {
 		all += "\n  " + strings.Replace(pane.Usage, "[Nm]", "5m", 1)
 	}
 	briefing := agent.Frame{ClockET: "09:30", WakeSource: agent.SourceOpen, Markets: []agent.Market{{Symbol: "IBM", Kind: "share", Tradable: true}}}
+	briefing.Account = &agent.Account{DayLoss: 1000 * fixed.Dollar, FeeShare: cents(1), FeeContract: cents(65), OrderLatencyMs: 50}
+	briefing.Markets[0].Options = []agent.OptionRoot{{Root: "IBM", Tradable: true, Multiplier: 100, Expiries: []int{4, 9}, LaterExpiries: 3}}
+	briefing.Markets[0].Daily = []agent.DailyCandle{{SessionsAgo: 1, Open: cents(18417), High: cents(18513), Low: cents(18358), Close: cents(18410)}}
 	for _, format := range render.Formats() {
 		first := page(t, optionWake(), render.Options{Format: format})
 		got := page(t, briefing, render.Options{Format: format}).Text + "\n" + first.Text + "\n" +
@@ -147,7 +160,10 @@ func TestDocsShowARealFrame(t *testing.T) {
 
 func TestLongerCandles(t *testing.T) {
 	text := page(t, busyWake(62), render.Options{View: view(t, "VIEW v\n  tape 5m")}).Text
-	wantParts(t, text, "!\n09:30 ", "\n09:35 182.065 182.175 182.025 182.115 61725\n", "\n10:30* 182.615 182.695 182.575 182.635 24690\n")
+	wantParts(t, text, "!left out", "\n09:30 182.015 182.125 181.975 182.065 61725\n09:35 182.065 182.175 182.025 182.115 61725\n", "\n10:30* 182.615 182.695 182.575 182.635 24690\n")
+	// The frame has no minutes from before its last hour, of which to make the first of these.
+	text = page(t, busyWake(62), render.Options{View: view(t, "VIEW v\n  tape 3m")}).Text
+	wantParts(t, text, "!\n09:30 ", "\n09:33 ", `left out: candles="3m 09:30-09:33"`)
 }
 
 func TestViewPrecedence(t *testing.T) {

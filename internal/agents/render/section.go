@@ -1,6 +1,7 @@
 package render
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,6 +34,14 @@ func table(title string, columns ...string) section {
 }
 
 func (s *section) add(row ...cell) { s.rows = append(s.rows, row) }
+
+// ifAny leaves out a table that has no rows.
+func ifAny(s section) []section {
+	if len(s.rows) == 0 {
+		return nil
+	}
+	return []section{s}
+}
 
 type field struct {
 	name string
@@ -90,6 +99,26 @@ func count[T ~int | ~int64](n T) cell { return cell{numberCell, strconv.FormatIn
 func quantity(q fixed.Qty) cell { return cell{numberCell, q.String()} }
 
 func price(p fixed.Price) cell { return cell{numberCell, p.String()} }
+
+// decimal is in millions from eight digits on, as a volume is.
+func decimal(x float64) cell {
+	switch {
+	case math.IsNaN(x) || math.IsInf(x, 0):
+		return cell{}
+	case x == 0:
+		return count(0)
+	case math.Abs(x) >= 10_000_000:
+		return cell{textCell, strconv.FormatFloat(x/1e6, 'f', 2, 64) + "M"}
+	}
+	return cell{numberCell, strconv.FormatFloat(x, 'f', -1, 64)}
+}
+
+func yesOrNo(is bool) cell {
+	if is {
+		return text("yes")
+	}
+	return text("no")
+}
 
 // average shows a computed price to a tenth of the tick.
 func average(p fixed.Price) cell {

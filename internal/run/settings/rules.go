@@ -35,7 +35,7 @@ type Rules struct {
 	WakeEvery         *Duration      `json:"wakeEvery,omitzero" placeholder:"30m" help:"Wake the agent at this cadence from the open; 0 for never."`
 	WakeAt            []Clock        `json:"wakeAt,omitempty" placeholder:"HH:MM" help:"Also wake it at these times of the session's clock."`
 	Staleness         *Duration      `json:"staleness,omitzero" placeholder:"60m" help:"Wake it when it has not looked for this long."`
-	MaxWakes          *int64         `json:"maxWakes,omitzero" placeholder:"64" help:"The most wakes in a day."`
+	MaxWakes          *int64         `json:"maxWakes,omitzero" placeholder:"64" help:"The most wakes in a day. The default rises to fit --wake-every."`
 	MinWakeSpacing    *Duration      `json:"minWakeSpacing,omitzero" placeholder:"1m" help:"Fold wakes that are closer than this."`
 	Instruments       []string       `json:"instruments,omitempty" placeholder:"SYMBOL" help:"The tickers and option roots that may be traded. All by default."`
 }
@@ -55,6 +55,9 @@ func (r Rules) Judge() (bus.Judge, error) {
 	case r.Leverage != nil && judge.Account != bus.MarginAccount:
 		return judge, errkind.Errorf("--leverage does nothing in a cash account; add --account margin")
 	}
+	if r.MaxWakes == nil {
+		judge.Wakes.MaxPerDay = roomForSchedule(judge.Wakes)
+	}
 	if r.DayLoss == nil {
 		judge.DayLoss = judge.RUSD
 	} else if r.DayLoss.inR && judge.RUSD > 0 {
@@ -62,6 +65,17 @@ func (r Rules) Judge() (bus.Judge, error) {
 		return judge, rules.Named("day-loss").CheckAs(&judge, given)
 	}
 	return judge, nil
+}
+
+// roomForSchedule raises the default budget of wakes so that a set schedule cannot use it up. The rules
+// are fixed before any tape is read, so it is for the longest session, and leaves the agent some wakes of its own.
+func roomForSchedule(policy bus.WakePolicy) int {
+	const dayMs, ownWakes, mostWakes = 24 * 60 * 60 * 1000, 16, 86_400
+	scheduled := len(policy.At)
+	if policy.EveryMs > 0 {
+		scheduled += int(dayMs / max(policy.EveryMs, policy.MinSpacingMs))
+	}
+	return min(max(policy.MaxPerDay, scheduled+ownWakes), mostWakes)
 }
 
 // LayOver returns the judge with each rule that was given in place of its own.

@@ -72,6 +72,7 @@ func (e *Engine) Flatten(symbol string, cause int64) {
 	concerns := func(b *market.Book) bool {
 		return b.Kind != instrument.Option && b.Name(e.Listed()) == name || b.Root == name || b.Underlying == name
 	}
+	e.DropUnsent(name)
 	e.flatten(concerns, exit{code: codeFlatten, cause: e.Accept(agent.KindFlatten, name, cause)})
 	e.afterAction()
 }

@@ -16,6 +16,7 @@ func (e *Engine) Close() {
 	e.MoveTo(e.at.Day.Close)
 	e.venue.EndSession()
 	e.reportEarlyTargets()
+	e.expireUnsent()
 	for _, o := range e.orders {
 		if o.Live() && !o.awaitsClose() {
 			e.venue.End(&o.Order, codeClose)

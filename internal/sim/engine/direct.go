@@ -14,10 +14,17 @@ import (
 // PlaceOrder sends a turn's order through the Gate. If any plan holds what it would close, it
 // closes that, and opens nothing. A short of anything but an option always opens.
 func (e *Engine) PlaceOrder(intent *agent.OrderIntent, cause int64) {
+	if !e.tryOrder(intent, cause) {
+		e.unsized = append(e.unsized, unsizedOrder{intent, cause})
+	}
+}
+
+// tryOrder reports false if the order is by value, and the market has no price to size it at yet.
+func (e *Engine) tryOrder(intent *agent.OrderIntent, cause int64) (done bool) {
 	rule, err := lang.ParsePrice(intent.Price, intent.Right != "")
 	if err != nil {
 		e.RefuseText(agent.KindPlaceOrder, codePrice, bus.WhyBadPrice, err, cause)
-		return
+		return true
 	}
 	side, short := intent.Side, intent.Side == agent.Short && intent.Right == ""
 	if side == agent.Short {
@@ -26,43 +33,81 @@ func (e *Engine) PlaceOrder(intent *agent.OrderIntent, cause int64) {
 	book, why := e.instrumentOf(intent, side)
 	if book == nil {
 		e.Refuse(agent.KindPlaceOrder, codeUnknownInstrument, why, cause)
-		return
+		return true
 	}
-	qty, exact := book.Lots(intent.Qty.Rounded())
-	if !exact || qty == 0 {
-		e.Refuse(agent.KindPlaceOrder, codeQty, &bus.Why{Code: bus.WhyQtyStep, Names: []string{e.describe(book)}, Qty: book.Qty(1)}, cause)
-		return
+	entry := e.direct.newOrder(bus.RoleEntry, book, side, 0, rule)
+	entry.short = short
+	if _, known := e.resolve(entry, 0); !known && intent.Value != 0 {
+		e.Refuse(agent.KindPlaceOrder, codePrice, named(bus.WhyPriceUnknown, rule.String()), cause)
+		return true
+	}
+	if entry.Qty, why, done = e.quantityOf(intent, entry); why != nil {
+		e.Refuse(agent.KindPlaceOrder, codeQty, why, cause)
+	}
+	if entry.Qty == 0 {
+		return done
 	}
 	var orders []*order
 	if !short {
-		orders = e.draftCloses(book, side, qty, rule)
+		orders = e.draftCloses(book, side, entry.Qty, rule)
 	}
 	if orders == nil {
-		orders = []*order{e.direct.newOrder(bus.RoleEntry, book, side, qty, rule)}
-		orders[0].short = short
+		orders = []*order{entry}
 	}
 	for _, o := range orders {
 		var known bool
 		if o.Pricing, known = e.resolve(o, 0); !known {
 			e.Refuse(agent.KindPlaceOrder, codePrice, named(bus.WhyPriceUnknown, rule.String()), cause)
-			return
+			return true
 		}
 	}
-	accepted := e.Accept(agent.KindPlaceOrder, "", cause)
+	e.submitManual(orders, e.Accept(agent.KindPlaceOrder, "", cause))
+	e.afterAction()
+	return true
+}
+
+// quantityOf returns zero with the reason, or with none if the size cannot be known yet.
+func (e *Engine) quantityOf(intent *agent.OrderIntent, entry *order) (qty fixed.Lots, why *bus.Why, known bool) {
+	book := entry.Book
+	if intent.Value == 0 {
+		if qty, exact := book.Lots(intent.Qty.Rounded()); exact && qty > 0 {
+			return qty, nil, true
+		}
+		return 0, &bus.Why{Code: bus.WhyQtyStep, Names: []string{e.describe(book)}, Qty: book.Qty(1)}, true
+	}
+	if qty, known = e.lotsWorth(intent.Value, entry); known && qty == 0 {
+		why = &bus.Why{Code: bus.WhySizeZero}
+	}
+	return qty, why, known
+}
+
+// lotsWorth sizes an order at its limit, or else at the price that it faces.
+func (e *Engine) lotsWorth(value fixed.Money, o *order) (qty fixed.Lots, known bool) {
+	if !o.Book.Tradable() {
+		return 1, true // for the Gate to refuse
+	}
+	price := e.entryPrice(o)
+	if !price.Known() || price.Sign() == 0 {
+		return 0, price.Known()
+	}
+	return o.Book.LotsWorth(value, price.Abs().Price()), true
+}
+
+// submitManual sends a turn's orders, which have their prices. A plan's own closes make way for them.
+func (e *Engine) submitManual(orders []*order, accepted int64) {
 	for _, o := range orders {
 		o.seq, o.manual = accepted, true
 		if o.plan == e.direct {
 			e.submit(o, "")
 			continue
 		}
-		if h := o.plan.holding(book); o.Qty > o.plan.free(h) && !belowTick(o.Pricing) {
+		if h := o.plan.holding(o.Book); o.Qty > o.plan.free(h) && !belowTick(o.Pricing) {
 			for _, yielding := range o.plan.yieldingCloses(h) {
 				e.cancel(yielding, codeAgent)
 			}
 		}
 		e.submit(o, codeAgent)
 	}
-	e.afterAction()
 }
 
 // draftCloses shares a quantity among the plans that hold what an order would close, the direct

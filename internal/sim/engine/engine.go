@@ -54,6 +54,7 @@ type Engine struct {
 	// orders is oldest first. One that has ended is dropped by sweep.
 	orders []*order
 
+	unsent
 	timetable
 	journal
 	workload

@@ -2,11 +2,14 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
+	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 )
 
@@ -16,6 +19,7 @@ type past struct {
 	err     error
 	// histories holds today's, one for each depth that has been asked for.
 	histories []*market.History
+	forFrames *market.History
 	// opened counts today's books whose first price has been dealt with.
 	opened int
 	carried
@@ -36,8 +40,37 @@ func (e *Engine) ReadFrom(archive market.Archive) {
 	}
 }
 
-// RecallPriorCloses makes today's prior closes known to frames, which cannot ask for them since they change nothing.
-func (e *Engine) RecallPriorCloses() { e.recall(1) }
+// RecallForFrames makes today's prior closes and daily candles known to frames, which cannot ask for them since they change nothing.
+func (e *Engine) RecallForFrames() { e.past.forFrames = e.recall(agent.MaxDaily) }
+
+// Earlier returns an underlying's prior close, or nil, and the sessions that frames show. Both wait
+// for its first price, since only that shows whether it was split. A briefing knows the first instant's.
+func (e *Engine) Earlier(book *market.Book) (priorClose *fixed.Price, sessions []market.Earlier) {
+	if e.past.forFrames == nil {
+		price, _ := e.priorClose(book.Symbol)
+		return ifSet(price), nil
+	}
+	if book.Opening().TS == 0 || book.OpenedAt() > max(e.at.AsOf, e.at.Day.Open) {
+		return nil, nil
+	}
+	line := e.past.forFrames.Line(book)
+	return ifSet(line.PriorClose), line.Earlier
+}
+
+// PriorSymbols names the underlyings of the last session on file, and those whose close today's tape states.
+func (e *Engine) PriorSymbols() (names []string) {
+	if history := e.past.forFrames; history != nil && len(history.Sessions()) > 0 {
+		last := history.Sessions()[0].Day
+		names = last.Underlyings(last.Close, math.MaxInt)
+	}
+	for _, level := range e.at.Day.PriorCloses {
+		// The symbol of an option or a future holds a date.
+		if named, err := instrument.ParseSymbol(level.Symbol); err == nil && named.Expiry == 0 {
+			names = append(names, level.Symbol)
+		}
+	}
+	return names
+}
 
 // recall returns today's history over so many sessions. It may log an event, so it is called only
 // as a statement is compiled, which happens at the same point however the run is stepped.
@@ -104,7 +137,7 @@ func (e *Engine) nameReads() {
 
 // beginPast deals with all that the briefing knows: the night's options, and the first instant's prices.
 func (e *Engine) beginPast() {
-	e.past.histories, e.past.opened = nil, 0
+	e.past.histories, e.past.forFrames, e.past.opened = nil, nil, 0
 	e.closeSplitOptions()
 	e.openBooks(e.at.Day.Open)
 }

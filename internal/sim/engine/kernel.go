@@ -17,6 +17,7 @@ func (e *Engine) Kernel(tradable []*market.Book) agent.Kernel {
 	fills := e.Fills()
 	k := agent.Kernel{
 		Budget:  e.budgetNow(tradable),
+		Waiting: e.waiting(),
 		Fills:   fills[max(0, len(fills)-e.freshFills):],
 		Notices: slices.Clone(e.notices),
 		Omitted: max(0, e.freshFills-len(fills)),
@@ -44,7 +45,7 @@ func (e *Engine) Kernel(tradable []*market.Book) agent.Kernel {
 			})
 		}
 	}
-	k.Omitted += bound(&k.Positions) + bound(&k.Resting) + bound(&k.Plans) + bound(&k.Notices)
+	k.Omitted += bound(&k.Positions) + bound(&k.Resting) + bound(&k.Plans) + bound(&k.Waiting) + bound(&k.Notices)
 	return k
 }
 
@@ -90,17 +91,12 @@ func (e *Engine) Touch(book *market.Book, side agent.Side) *fixed.Price {
 	return nil
 }
 
-// PriorClose returns the previous session's close, or nil.
-func (e *Engine) PriorClose(symbol string) *fixed.Price {
-	price, _ := e.priorClose(symbol)
-	return ifSet(price)
-}
-
 func (e *Engine) position(h *holding) agent.Position {
 	position := agent.Position{Contract: e.contractOf(h.Book), Plan: h.Account.Name, Qty: h.Quantity(), Basis: h.Basis().Price()}
 	if mark := e.ledger.Mark(h.Position); e.at.Now <= mark.FreshUntil {
 		position.Mark, position.PnL = &mark.Price, new(e.ledger.Value(h.Position)-h.Cost())
 	}
+	position.Greeks = h.Book.Greeks(e.at.AsOf)
 	return position
 }
 
@@ -110,7 +106,7 @@ func (p *plan) status() agent.PlanStatus {
 		status.Prices = append(status.Prices, agent.ResolvedPrice{Clause: clause, Price: ifSet(price)})
 	}
 	if p.state == bus.Armed {
-		status.Reason = p.hindrance().String()
+		status.Reason, status.Trigger = p.hindrance().String(), p.conditions()
 		var latest *order
 		for i := range p.def.Entries {
 			latest = p.previewEntry(&p.def.Entries[i], latest)
@@ -151,7 +147,7 @@ func (p *plan) entryPrice(o *order) fixed.Price {
 	return pricing.Price
 }
 
-// Held names the underlyings of what is held or planned, without repeats.
+// Held names the underlyings of what is held, planned or watched, without repeats.
 func (e *Engine) Held() []string {
 	var names []string
 	add := func(name string) {
@@ -171,6 +167,11 @@ func (e *Engine) Held() []string {
 	for _, p := range e.plans {
 		if p.signal != nil {
 			add(p.signal.Name(e.Listed()))
+		}
+	}
+	for _, w := range e.wakes {
+		if w.signal != nil {
+			add(w.signal.Name(e.Listed()))
 		}
 	}
 	return names

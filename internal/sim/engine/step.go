@@ -28,6 +28,7 @@ func (e *Engine) Run(limit fixed.Time) {
 			e.venue.CatchUp()
 			return
 		}
+		e.sendUnsent()
 	}
 }
 

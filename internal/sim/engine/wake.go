@@ -14,6 +14,8 @@ type Raise struct {
 	Reason   string
 	Severity agent.Severity
 	View     *agent.View
+	// Turn is the key of the frame at which scheduleWake asked for it.
+	Turn string
 	// OverBudget is set once the statement has had its wakes for the day.
 	OverBudget bool
 }

@@ -15,9 +15,7 @@ var (
 	statementWords = []string{"PLAN", "WAKE", "VIEW", "USING", "PARAM", "LET", "HISTORY", "UNIVERSE"}
 	planClauses    = []string{"WHEN", "DO", "ALSO", "LEG", "RELOAD", "TP", "STOP", "EXIT", "INVALIDATE", "CANCEL-IF", "ARM", "USING"}
 	wakeClauses    = []string{"WHEN", "DELIVER", "PRIORITY", "BUDGET", "USING"}
-	paneNames      = []string{
-		string(agent.PaneTape), string(agent.PaneLevels), string(agent.PaneChain), string(agent.PaneVolatility), string(agent.PaneFills), string(agent.PaneNews),
-	}
+	paneNames      = namesOf(agent.PaneIDs())
 )
 
 const (
@@ -315,6 +313,13 @@ func (p *parser) view(b block) *View {
 	return v
 }
 
+func namesOf(panes []agent.PaneID) (names []string) {
+	for _, pane := range panes {
+		names = append(names, string(pane))
+	}
+	return names
+}
+
 func (p *parser) pane() Pane {
 	word := p.keyword()
 	if !slices.Contains(paneNames, word.key) {
@@ -324,7 +329,7 @@ func (p *parser) pane() Pane {
 	if pane.ID == agent.PaneTape && p.atConstant() {
 		c := p.constant("the length of a candle", "5m")
 		if pane.Length = p.durationOf(c, "the length of a candle", time.Minute); c.Duration() > agent.MaxCandles*time.Minute {
-			c.reject("a frame holds one hour of tape, so a candle is at most 60m", "15m")
+			c.reject("a candle of the tape is at most 60m, and the pane daily has whole sessions", "60m")
 		}
 	}
 	p.endPane()

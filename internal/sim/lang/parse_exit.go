@@ -38,7 +38,7 @@ func (a Amount) isOffset() bool { return a.signed || a.cents || a.N < 0 || a.Uni
 // grouped puts parentheses about a text that is more than one constant.
 func grouped(x *Expr, written string) string {
 	if x.form == formSum || x.form == formProduct {
-		return "(" + x.source() + ")"
+		return "(" + x.Source() + ")"
 	}
 	return strings.TrimPrefix(written, "+")
 }

@@ -40,7 +40,7 @@ func (p *parser) traded(t *Ticket) {
 	p.accept("of")
 	word, start := p.peek(), p.at
 	if by := p.choiceAhead(); by != 0 && t.Size.Kind == Count && (word.text != strings.ToUpper(word.text) || p.ahead(1).key != "@") {
-		fail(t.Size.Amount.Pos, "the ticket gives the option's "+by.String()+", and not how many", "put the quantity before it, as in `1 "+t.Size.Amount.source()+" "+word.text+" P`")
+		fail(t.Size.Amount.Pos, "the ticket gives the option's "+by.String()+", and not how many", "put the quantity before it, as in `1 "+t.Size.Amount.Source()+" "+word.text+" P`")
 	}
 	if t.Symbol = p.ticketSymbol(); t.Symbol != "" && t.Size.Kind == Count && !p.atOption() && p.peek().key != "combo" {
 		cause := "expected `shares` or a strike such as `ATM C`, not " + quote(word.text)

@@ -9,8 +9,8 @@ import (
 // String gives the text with the values of PARAMs, and the names of LETs.
 func (x *Expr) String() string { return text(x.write) }
 
-// source gives the text with the names of both.
-func (x *Expr) source() string {
+// Source gives the text with the names of its PARAMs and LETs.
+func (x *Expr) Source() string {
 	p := printer{source: true}
 	x.write(&p)
 	return p.String()

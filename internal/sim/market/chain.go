@@ -95,6 +95,14 @@ func (d *Day) Chain(name string, t fixed.Time) *Chain {
 	return onUnderlying
 }
 
+// ChainsOn returns the chains on an underlying that are listed by t.
+func (d *Day) ChainsOn(underlying string, t fixed.Time) []*Chain {
+	return slices.DeleteFunc(slices.Clone(d.chains), func(c *Chain) bool { return c.Underlying != underlying || c.listedAt() > t })
+}
+
+// First returns the contract that was listed first. Its root's others have the same terms.
+func (c *Chain) First() *Book { return c.books[0] }
+
 // Expiries returns the expiries that are listed by t and still trade, nearest first.
 func (c *Chain) Expiries(t fixed.Time) []*Expiry {
 	return slices.DeleteFunc(slices.Clone(c.expiries), func(e *Expiry) bool { return e.first.listedAt > t || !e.first.TradesOn(e.day.Date) })

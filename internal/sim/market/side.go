@@ -1,6 +1,7 @@
 package market
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -96,6 +97,25 @@ func (d *Day) Signal(name, symbol string) Track {
 	joined = append(joined, (*own)[len(joined)-before+1:]...)
 	d.side.joined[key] = joined
 	return joined
+}
+
+// SignalValue is the value that a number has had, for one symbol or for none, since a time.
+type SignalValue struct {
+	Name, Symbol string
+	Point
+}
+
+// Signals returns the latest value of each number that has had one by t, in order of name and symbol.
+func (d *Day) Signals(t fixed.Time) (values []SignalValue) {
+	for _, name := range slices.Sorted(maps.Keys(d.side.signals)) {
+		tracks := d.side.signals[name]
+		for _, symbol := range slices.Sorted(maps.Keys(tracks)) {
+			if latest := tracks[symbol].From(t)[0]; latest.Known() {
+				values = append(values, SignalValue{name, symbol, latest})
+			}
+		}
+	}
+	return values
 }
 
 // HasSignal reports whether a number of this name has been read, for any symbol.

@@ -21,13 +21,18 @@ func oneOf(values ...any) *node { return &node{Type: "string", Enum: values} }
 
 func derive[T any](t *testing.T) *node {
 	decimal := &node{Type: "string", Pattern: `^-?[0-9]+(\.[0-9]+)?$`}
+	var panes []any
+	for _, pane := range agent.PaneIDs() {
+		panes = append(panes, pane)
+	}
 	derived, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*node{
 		reflect.TypeFor[fixed.Price]():    decimal,
 		reflect.TypeFor[fixed.Money]():    decimal,
 		reflect.TypeFor[canon.Hash]():     {Type: "string", Pattern: "^[0-9a-f]{64}$"},
-		reflect.TypeFor[agent.Side]():     oneOf(agent.Buy, agent.Sell),
+		reflect.TypeFor[agent.Side]():     oneOf(agent.Buy, agent.Sell, agent.Short),
 		reflect.TypeFor[agent.Severity](): oneOf(agent.Routine, agent.Elevated, agent.Urgent),
-		reflect.TypeFor[agent.PaneID]():   oneOf(agent.PaneTape, agent.PaneLevels, agent.PaneChain, agent.PaneVolatility, agent.PaneFills, agent.PaneNews),
+		reflect.TypeFor[agent.PaneID]():   oneOf(panes...),
+		reflect.TypeFor[fixed.Rate]():     {Type: "string", Pattern: `^[0-9]+(\.[0-9]+)?%$`},
 		reflect.TypeFor[agent.WakeSource](): oneOf(agent.SourceOpen, agent.SourceAgent, agent.SourceSeed, agent.SourceStructural,
 			agent.SourceStaleness, agent.SourceOwnFill, agent.SourceLatencyFold, agent.SourceClose),
 		// A past turn holds a frame and a turn, which are not spelt out a second time.
@@ -53,6 +58,12 @@ func turnSchema(t *testing.T) *node {
 	order.Types, order.Type = nil, "object"
 	order.DependentRequired = map[string][]string{"strike": {"right"}, "right": {"strike"}, "dte": {"right"}}
 	order.Properties["qty"].ExclusiveMinimum = new(0.0)
+	order.Properties["value"] = &node{Types: []string{"number", "string"}, ExclusiveMinimum: new(0.0), Description: "the size in dollars, in place of qty"}
+	order.OneOf = []*node{{Required: []string{"qty"}}, {Required: []string{"value"}}}
+	fields["weights"] = &node{
+		Type: "object", MinProperties: new(1), MaxProperties: new(agent.MaxWeights), Description: "for each symbol, a signed part of the equity; 0.5 is half",
+		AdditionalProperties: &node{Type: "number", Minimum: new(-1.0 * agent.MaxWeight), Maximum: new(1.0 * agent.MaxWeight)},
+	}
 	order.Properties["side"] = oneOf(agent.Buy, agent.Sell, agent.Short)
 	order.Properties["right"] = oneOf("C", "P")
 	order.Properties["strike"] = &node{Types: []string{"number", "string"}}
@@ -64,16 +75,17 @@ func turnSchema(t *testing.T) *node {
 		}
 		return closed(append([]string{"kind"}, required...), properties)
 	}
-	return closed([]string{"actions"}, map[string]*node{
+	return closed(nil, map[string]*node{
 		"journal": {Type: "string", Description: "recorded before the actions"},
 		"key":     {Type: "string", Description: "the request's key; a turn with another is refused"},
 		"usage":   {Type: "object", Description: "inputTokens and outputTokens, kept as evidence"},
 		"history": {Type: "boolean", Enum: []any{false}, Description: "declines the history for the rest of the run"},
-		"costUsd": {Types: []string{"number", "string"}, Description: "kept as evidence"},
+		"costUsd": {Types: []string{"number", "string"}, Description: "kept as evidence, and counted against --max-cost"},
 		"actions": {Type: "array", MaxItems: new(agent.MaxActions), Items: &node{OneOf: []*node{
 			action(agent.KindSupersede, []string{"document"}),
 			action(agent.KindScheduleWake, []string{"at"}, "view"),
 			action(agent.KindPlaceOrder, []string{"order"}),
+			action(agent.KindTarget, []string{"weights"}),
 			action(agent.KindCancelOrder, []string{"ref"}),
 			action(agent.KindFlatten, []string{"instrument"}),
 			action(agent.KindStandDown, nil),
@@ -119,6 +131,8 @@ func TestTurnSchemaAgreesWithTheDecoder(t *testing.T) {
 		`{"kind":"scheduleWake","at":{"kind":"atClockET","clockET":"10:00"},"reason":"r","view":"v"}`: true,
 		`{"kind":"cancelOrder","ref":"3"}`: true, `{"kind":"flatten","instrument":"X"}`: true,
 		order + `"qty":1}}`: true, order + `"qty":1,"strike":5.5,"right":"C","dte":0}}`: true,
+		order + `"value":5000}}`: true, order + `"value":5000,"qty":1}}`: false, order + `"value":-1}}`: false,
+		`{"kind":"target","weights":{"X":-0.5}}`: true, `{"kind":"target","weights":{}}`: false, `{"kind":"target","weights":{"X":101}}`: false,
 		order + `"qty":0}}`: false, order + `"qty":1.5}}`: true, order + `"qty":1,"right":"C"}}`: false,
 		`{"kind":"placeOrder","order":null}`: false, `{"kind":"flatten","ref":"3"}`: false, `{"kind":"buy"}`: false,
 	} {

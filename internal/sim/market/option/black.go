@@ -31,6 +31,13 @@ func (t Terms) Delta(vol float64) float64 {
 	return -fixed.NormalCDF(-d1)
 }
 
+// Sensitivities returns gamma, theta by the year and vega for a unit of volatility. A call and a put have the same.
+func (t Terms) Sensitivities(vol float64) (gamma, theta, vega float64) {
+	_, vega = t.priceAndVega(fixed.Log(t.Forward/t.Strike), vol)
+	gamma = vega / fixed.Product(fixed.Product(t.Forward, t.Forward), fixed.Product(vol, t.Years))
+	return gamma, -fixed.Product(vega, vol) / fixed.Product(2, t.Years), vega
+}
+
 func (t Terms) priceAndVega(logMoneyness, vol float64) (price, vega float64) {
 	rootYears := math.Sqrt(t.Years)
 	deviation := fixed.Product(vol, rootYears)
