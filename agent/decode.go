@@ -50,6 +50,18 @@ type Faults []error
 func (f Faults) Error() string   { return f[0].Error() }
 func (f Faults) Unwrap() []error { return f }
 
+// FaultsOf spells each fault that an error of DecodeTurn stands for.
+func FaultsOf(err error) (texts []string) {
+	faults, several := errors.AsType[Faults](err)
+	if !several {
+		faults = Faults{err}
+	}
+	for _, fault := range faults {
+		texts = append(texts, fault.Error())
+	}
+	return texts
+}
+
 func (f Faults) err() error {
 	switch len(f) {
 	case 0:

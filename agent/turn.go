@@ -33,7 +33,7 @@ type Action struct {
 	Order      *OrderIntent `json:"order,omitzero"`
 	Reason     string       `json:"reason,omitzero"`
 	Ref        string       `json:"ref,omitzero"`
-	// View is the name of a standing VIEW, or a VIEW statement, to deliver with a scheduled wake.
+	// View is the name of a standing VIEW, a VIEW statement or a list of panes, to deliver with a scheduled wake.
 	View string `json:"view,omitzero"`
 	// Weights gives a target's signed part of the equity for each symbol.
 	Weights map[string]float64 `json:"weights,omitempty"`

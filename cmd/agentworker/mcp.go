@@ -16,6 +16,7 @@ type mcpCommand struct {
 	As     string `required:"" placeholder:"NAME" help:"The name that runs give as --agent worker:NAME."`
 	Label  string `placeholder:"TEXT" help:"The agent's name on blotters and boards. The client's own name by default."`
 	Format string `enum:"ascii,unicode,md,json,html" default:"ascii" help:"How frames are rendered: ascii, unicode, md, json or html."`
+	View   string `placeholder:"PANES" help:"The panes of every wake, as in 'levels, tape 5m'. The client cannot choose others."`
 
 	settings.Declarations `embed:"" group:"Declarations, for what the adapter cannot know"`
 }
@@ -30,7 +31,7 @@ Example:
 }
 
 func (c *mcpCommand) Run(ctx context.Context, env *cli.Env) error {
-	declared := settings.AgentOptions{Label: c.Label, Format: c.Format, Declarations: c.Declarations}
+	declared := settings.AgentOptions{Label: c.Label, Format: c.Format, View: c.View, Declarations: c.Declarations}
 	if err := declared.Check(settings.AgentSpec{Kind: settings.KindExec}); err != nil {
 		return errkind.BadInput.Mark(err)
 	}

@@ -134,7 +134,10 @@ func checkResult(s *subject, summary *projector.Summary, report *Report) error {
 	if s.gap == evidenceRemoved && readable {
 		digest.Spend = kept.Spend
 	} else if report.Spend != nil && report.Spend.Calls > 0 {
-		digest.Spend = report.Spend
+		digest.Spend = new(*report.Spend)
+		if summary.Engine == run.FirstEngine && kept.Spend != nil && kept.Spend.Repairs == 0 {
+			digest.Spend.Repairs = 0 // Release 1.0.0 did not count them.
+		}
 	}
 	return compare("the result in the list of runs", s.result, digest)
 }

@@ -28,7 +28,7 @@ func laneOf(spec settings.AgentSpec) lane {
 func (l lane) local() bool { return l == lanePlans || l == lanePrograms }
 
 // paid reports whether the lane's calls count against the cost cap.
-func (l lane) paid() bool { return settings.Kind(l).Model() || settings.Kind(l) == settings.KindWorker }
+func (l lane) paid() bool { return l != lanePlans }
 
 const (
 	// silence is how long the jobs of a dead worker wait for another.

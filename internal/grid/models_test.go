@@ -108,6 +108,26 @@ func TestARefusalProseAndAStandDownAreThreeOutcomes(t *testing.T) {
 	d.submit(1)
 }
 
+func TestARowCountsRepairsAndTurnsLostToCrashes(t *testing.T) {
+	d, _ := modelDesk(t, 1, `["openai:sloppy", {spec: "exec:sh crash.sh", label: crasher}]`, func(call providertest.Call) providertest.Reply {
+		if strings.Contains(call.Last(), "could not be used") {
+			return providertest.Reply{Text: providertest.Pass}
+		}
+		return providertest.Reply{Text: "Hmm."}
+	})
+	d.Write("crash.sh", "read -r request\nexit 3\n")
+	text := d.Run("driver", "grid", "g.yaml") + d.Run("projector", "board", "g")
+	b := d.board()
+	// The last call is for the closing journal, which is no turn and may be prose.
+	if sloppy := row(t, b, "openai:sloppy"); sloppy.Repairs != turns-1 || sloppy.InvalidRate != 0 || sloppy.LostTurns != 0 || !strings.Contains(text, "REPAIRS") {
+		t.Errorf("got %+v in\n%s", sloppy, text)
+	}
+	if crasher := row(t, b, "crasher"); crasher.LostTurns != turns-1 || crasher.Repairs != 0 || !strings.Contains(text, "LOST TURNS") {
+		t.Errorf("got %+v in\n%s", crasher, text)
+	}
+	d.Run("projector", "audit", "g")
+}
+
 func TestAProvidersLimitHoldsAcrossWorkers(t *testing.T) {
 	var inFlight, excess atomic.Int64
 	var once sync.Once

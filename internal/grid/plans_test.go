@@ -106,7 +106,6 @@ func TestABadFileQueuesNothing(t *testing.T) {
 		"tapes: [\"t-*\", \"x-*\"]\nagents: [\"plan:dip.kestrel\"]":        `g.yaml:1: no tape's name matches "x-*"`,
 		"tapes: t-*\nagents: [\"plan:dip.kestrel\", \"plan:bad.kestrel\"]": "bad.kestrel",
 		"tapes: t-*\nagents: [\"worker:a\", \"worker:b\"]\nmax-cost: 1":    "each worker counts its own spending",
-		"tapes: t-*\nagents: [\"exec:./agent\"]\nmax-cost: 1":              "cannot hold back a program",
 		sweep(2) + "repeats: 200000":                                       "the limit is 200000",
 		"tapes: t-*\nagents: plan:dip.kestrel\nmatrix: {drop: [1%, 1.0%]}": "the same agent",
 	} {

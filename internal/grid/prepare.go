@@ -190,18 +190,15 @@ func checkCap(file *gridfile.File) error {
 	if file.MaxCost == nil {
 		return nil
 	}
-	ledgers, programs := map[string]bool{}, false
+	ledgers := map[string]bool{}
 	for _, v := range file.Variants {
-		if programs = programs || v.Agent.Kind.Program(); laneOf(v.Agent).paid() {
+		if laneOf(v.Agent).paid() {
 			ledgers[ledgerOf(v.Agent)] = true
 		}
 	}
-	switch {
-	case len(ledgers) > 1:
+	if len(ledgers) > 1 {
 		return errors.New("one max-cost cannot cover a worker:NAME together with other paid agents, since each worker counts its own spending; " +
-			"name the models themselves, or give each worker its own --max-cost")
-	case len(ledgers) == 0 && programs:
-		return errors.New("max-cost cannot hold back a program, which pays for its own calls; leave it out")
+			"name the models or programs themselves, or give each worker its own --max-cost")
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/run/settings"
+	"github.com/windhover-sim/windhover/internal/sim"
 	"github.com/windhover-sim/windhover/internal/store"
 )
 
@@ -128,8 +129,8 @@ func (s *Status) count(g *Grid, in *board.Input) {
 		if run.State == board.Failed {
 			s.Failures = append(s.Failures, Failure{run.Name, run.Problem})
 		}
-		// A program's cost is its own claim, and is in no account.
-		if run.Digest != nil && run.Digest.Spend != nil && g.Variants[run.Entrant].Agent.Kind.Program() {
+		// Release 1.0.0 kept a program's cost in no account.
+		if run.Digest != nil && g.Engine != sim.EngineVersion && run.Digest.Spend != nil && g.Variants[run.Entrant].Agent.Kind.Program() {
 			s.Spent = min(s.Spent+min(run.Digest.Spend.Cost, llm.MaxCost), llm.MaxCost)
 		}
 	}
@@ -151,7 +152,7 @@ func (s *Status) count(g *Grid, in *board.Input) {
 	}
 }
 
-// Spent is what the grid's models have cost, over every version of its file.
+// Spent is what the grid's agents have cost, over every version of its file.
 func (g *Grid) Spent(ctx context.Context, s *store.Store) (total llm.Cost, err error) {
 	var ledgers []string
 	for _, v := range g.Variants {

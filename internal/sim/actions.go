@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,14 +92,15 @@ func (s *Session) wakeTime(at *agent.WakeAt, now fixed.Time) (t fixed.Time, why 
 // now, whatever the document later becomes.
 func (s *Session) view(action agent.Action, cause int64) (view *agent.View, found bool) {
 	words := strings.Fields(action.View)
-	switch len(words) {
-	case 0:
+	switch {
+	case len(words) == 0:
 		return nil, true
-	case 1:
-		if view = s.engine.View(words[0]); view == nil {
-			s.engine.Refuse(action.Kind, codeBadView, &bus.Why{Code: bus.WhyNoView, Names: []string{fmt.Sprintf("%.40s", words[0])}}, cause)
-		}
-		return view, view != nil
+	case len(words) > 1:
+	case s.engine.View(words[0]) != nil:
+		return s.engine.View(words[0]), true
+	case !slices.Contains(agent.PaneIDs(), agent.PaneID(words[0])) && !strings.Contains(words[0], ","):
+		s.engine.Refuse(action.Kind, codeBadView, &bus.Why{Code: bus.WhyNoView, Names: []string{fmt.Sprintf("%.40s", words[0])}}, cause)
+		return nil, false
 	}
 	parsed, err := lang.ParseView(action.View)
 	if err != nil {

@@ -13,9 +13,9 @@ import (
 
 // The run uses all the floating point that there is: fair value, indicators, hazards and
 // volatilities. CI repeats it with and without fused multiplication, and on arm64. If the
-// digest changes on purpose, so must EngineVersion.
+// digest changes on purpose, and not only by what frames hold, so must EngineVersion.
 func TestEveryProcessorGivesTheSameBytes(t *testing.T) {
-	const want = "ff37cadff16db5ea3a27a360895fbdf85981bef4632d73e3ffd58233f86a285b"
+	const want = "66379beaba0f96cc57f5ca37b2eda488962d75c1ff7105a24272067655406a94"
 	g := script{plan: "PLAN p budget 1R; WHEN rsi(5,1m) > 40 AND ema(3,1m) + 100c > spot AND atr(3,1m) > 0; " +
 		"DO buy 2 ATM C @ fair peg; CANCEL-IF age > 20m; TP +1c @ fair peg; EXIT age > 30m; ARM p"}.game(t)
 	ticks := tapetest.Feed{Ticks: true}

@@ -175,7 +175,7 @@ func (a randomTrader) legs(r *rand.Rand) []agent.Action {
 
 func (a randomTrader) action(r *rand.Rand, frame agent.Frame) agent.Action {
 	order := agent.OrderIntent{Side: pick(r, []agent.Side{agent.Buy, agent.Buy, agent.Buy, agent.Sell, agent.Sell, agent.Short}), Instrument: pick(r, a.shape.Underlyings).Symbol}
-	switch resting := frame.Kernel.Resting; r.IntN(12) {
+	switch resting := frame.Kernel.Resting; r.IntN(14) {
 	case 0, 1:
 		return agent.Supersede(pick(r, a.documents))
 	case 2:
@@ -187,6 +187,10 @@ func (a randomTrader) action(r *rand.Rand, frame agent.Frame) agent.Action {
 		return agent.StandDown("enough")
 	case 4:
 		return agent.ScheduleWake(agent.InMinutes(r.Float64()*10), "again")
+	case 12:
+		return agent.Target(map[string]float64{order.Instrument: r.Float64()*2 - 0.7, pick(r, a.shape.Underlyings).Symbol: pick(r, []float64{0, 0.5, -0.2})})
+	case 13:
+		order.Value, order.Price = fixed.Money(1+r.IntN(9000))*fixed.Dollar, pick(r, []string{"market", a.sharePrice})
 	case 5, 6, 7, 8:
 		order.Qty, order.Price = fixed.Qty(1+r.IntN(100)), pick(r, []string{"market", "market", a.sharePrice})
 	default:

@@ -101,7 +101,7 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 	headings := strings.Fields(`label baseline pending failed provisional removed rank days runs mean_r ci_low ci_high sharpe
 		behind behind_ci_low behind_ci_high p p_holm days_needed drawdown_r invalid_rate calls tokens cost_usd uncounted_calls
 		unpriced_calls ev_per_ktoken training_cutoff days_before_cutoff corpus_tier winner division
-		trust abandoned runs_ended_holding days_after_cutoff mean_r_after_cutoff given`)
+		trust abandoned runs_ended_holding days_after_cutoff mean_r_after_cutoff given repairs lost_turns`)
 	measures := len(headings)
 	for _, axis := range b.Axes {
 		headings = append(headings, TextCell(axis.Key))
@@ -133,7 +133,7 @@ func WriteBoardCSV(w io.Writer, b *board.Board) error {
 				TextCell(row.TrainingCutoff), fmt.Sprint(row.SeenDays), TextCell(row.CorpusTier),
 				fmt.Sprint(row.Label == division.Winner), TextCell(division.Title),
 				TextCell(string(row.Trust)), fmt.Sprint(row.Counts.Abandoned), fmt.Sprint(row.EndedHolding), fmt.Sprint(min(row.Judged().Days, division.JudgedDays)),
-				when(division.JudgedDays > 0 && row.Judged().Days > 0, number(row.Judged().MeanR)), TextCell(strings.Join(row.Given, " and ")))
+				when(division.JudgedDays > 0 && row.Judged().Days > 0, number(row.Judged().MeanR)), TextCell(strings.Join(row.Given, " and ")), fmt.Sprint(row.Repairs), fmt.Sprint(row.LostTurns))
 		}
 	}
 	for _, entrant := range b.Unranked {

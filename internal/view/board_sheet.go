@@ -69,6 +69,8 @@ func agentColumns() []Column {
 		{"INVALID", false, func(row *board.Row) string {
 			return when(row.Calls > 0 || row.InvalidRate > 0, spell.Share(row.InvalidRate))
 		}},
+		{"REPAIRS", false, func(row *board.Row) string { return when(row.Repairs > 0, spell.Count(row.Repairs)) }},
+		{"LOST TURNS", false, func(row *board.Row) string { return when(row.LostTurns > 0, spell.Count(row.LostTurns)) }},
 		{"TOKENS", false, func(row *board.Row) string { return boardSum.of(spell.Count(row.Tokens), row.Uncounted, row.Calls) }},
 		{"COST", false, func(row *board.Row) string { return boardSum.of(Cost(row.CostUSD), row.Unpriced, row.Calls) }},
 		{"NET/KTOKEN", false, func(row *board.Row) string { return ifKnown(row.EVPerKToken, Cost) }},

@@ -49,11 +49,19 @@ type Detail struct {
 	Error string `json:"error,omitzero"`
 }
 
+// Why an agent was asked again at one wake.
+const (
+	PurposeRepair     = "repair"
+	PurposeView       = "view"
+	PurposeRecall     = "recall"
+	PurposeEscalation = "escalation"
+)
+
 // Call is one exchange with a model or a program.
 type Call struct {
 	// Seat is strategist or watcher, on a run with both.
 	Seat string `json:"seat,omitzero"`
-	// Purpose says why a model was asked again at one wake: repair, view, recall or escalation.
+	// Purpose is empty for a wake's first call.
 	Purpose string `json:"purpose,omitzero"`
 	// Model is the one that really answered.
 	Model string `json:"model,omitzero"`

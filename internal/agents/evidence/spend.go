@@ -15,10 +15,17 @@ type Spend struct {
 	// zero, the sum that it belongs to is only a lower bound.
 	Uncounted int `json:"uncounted"`
 	Unpriced  int `json:"unpriced"`
+	// Repairs counts the calls that asked for a reply to be mended.
+	Repairs int `json:"repairs,omitzero"`
 }
 
 // Add counts every call of a record, the abandoned ones too.
 func (s *Spend) Add(record *Record) {
+	for _, call := range record.Calls {
+		if call.Purpose == PurposeRepair {
+			s.Repairs++
+		}
+	}
 	for _, call := range slices.Concat(record.Abandoned, record.Calls) {
 		s.Calls++
 		if call.Cost == nil {

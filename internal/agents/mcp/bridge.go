@@ -15,6 +15,7 @@ import (
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
+	"github.com/windhover-sim/windhover/internal/agents/model"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/agents/render"
 	"github.com/windhover-sim/windhover/internal/agents/tokens"
@@ -23,7 +24,7 @@ import (
 
 const (
 	// adapterVersion changes whenever the tools do.
-	adapterVersion = "1"
+	adapterVersion = "2"
 	// turnTimeout leaves time for a person to approve a tool call.
 	turnTimeout = 30 * time.Minute
 )
@@ -44,14 +45,16 @@ type Bridge struct {
 
 // ask is a frame that awaits its answer. The Bridge's lock guards calls.
 type ask struct {
-	id     int
-	frame  agent.Frame
-	format render.Format
-	text   string
-	since  time.Time
+	id, run int
+	frame   agent.Frame
+	options render.Options
+	text    string
+	since   time.Time
 	// calls holds what the client has tried at this frame.
-	calls    []evidence.Call
-	answered chan agent.Turn
+	calls []evidence.Call
+	// rejected is set once an answer has been, and warned once one has been for its foreseen faults.
+	rejected, warned bool
+	answered         chan agent.Turn
 }
 
 // New returns a bridge that waits for its client.
@@ -76,17 +79,26 @@ func (b *Bridge) Describe(ctx context.Context, options remote.Options) (remote.D
 		PromptHash: canon.Sum([]byte(card())).String(), ToolPolicy: "unrestricted", WakeSource: "engine",
 		Face: "mcp", Adapter: agent.AdapterMCP, AdapterVersion: adapterVersion,
 	}, "toolPolicy")
+	if err == nil {
+		_, err = render.Pinned(config)
+	}
 	// The client may keep thinking about a frame while this process is started again.
 	return remote.Description{Config: config, Timeout: turnTimeout, Detached: true}, cmp.Or(err, options.RefuseModelOptions())
 }
 
 // Start begins a run. A client that joins one midway is told where it stands.
 func (b *Bridge) Start(_ context.Context, run remote.Assignment) (remote.Session, error) {
+	pinned, err := render.Pinned(run.Config)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{bridge: b, options: render.Options{Format: render.Format(run.Config.Format), Pinned: pinned, Count: tokens.Count}}
 	var document, journal string
 	for record, err := range run.History {
 		if err != nil {
 			return nil, err
 		}
+		s.keepView(record.Calls)
 		journal = cmp.Or(record.Capture.Turn.Journal, journal)
 		for _, action := range record.Capture.Turn.Actions {
 			if action.Kind == agent.KindSupersede || action.Kind == agent.KindStandDown {
@@ -97,7 +109,7 @@ func (b *Bridge) Start(_ context.Context, run remote.Assignment) (remote.Session
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.runs++
-	s := &session{bridge: b, run: b.runs, format: render.Format(run.Config.Format)}
+	s.run = b.runs
 	if run.Turns > 0 {
 		s.recap = fmt.Sprintf("This run is under way. Its last journal: %q\nIts last document: %q\n", fence.Withhold(journal), fence.Withhold(document))
 	}
@@ -105,21 +117,35 @@ func (b *Bridge) Start(_ context.Context, run remote.Assignment) (remote.Session
 }
 
 type session struct {
-	bridge *Bridge
-	run    int
-	format render.Format
-	recap  string
+	bridge  *Bridge
+	run     int
+	options render.Options
+	recap   string
+	// ruled is set once the client has been told the run's rules.
+	ruled bool
+}
+
+// keepView makes the last view that the client asked for stand.
+func (s *session) keepView(calls []evidence.Call) {
+	for _, call := range calls {
+		if call.Purpose == evidence.PurposeView {
+			s.options.Standing, _ = model.ParseView(call.Reply) // Only a view that was shown is kept.
+		}
+	}
 }
 
 func (s *session) Answer(ctx context.Context, frame agent.Frame) (remote.Reply, error) {
-	page, err := render.FrameOrDefault(frame, render.Options{Format: s.format, Count: tokens.Count})
+	page, err := render.FrameOrDefault(frame, s.options)
 	if err != nil {
 		return remote.Reply{}, err
 	}
-	pending := &ask{frame: frame, format: s.format, text: s.recap + page.Text, since: time.Now(), answered: make(chan agent.Turn, 1)}
+	if !s.ruled && frame.Account != nil {
+		s.recap, s.ruled = model.Rules(&frame)+s.recap, true
+	}
+	pending := &ask{run: s.run, frame: frame, options: s.options, text: s.recap + page.Text, since: time.Now(), answered: make(chan agent.Turn, 1)}
 	s.recap = ""
 	reply := remote.Reply{Detail: evidence.Detail{Text: pending.text}}
-	s.bridge.post(pending, s.run)
+	s.bridge.post(pending)
 
 	var turn agent.Turn
 	select {
@@ -132,18 +158,19 @@ func (s *session) Answer(ctx context.Context, frame agent.Frame) (remote.Reply, 
 		// The client has been told that its answer was taken, so it stands.
 		turn = <-pending.answered
 	}
+	s.keepView(pending.calls)
 	reply.Capture, reply.Detail.Calls = agent.Answered(turn), pending.calls
 	return reply, nil
 }
 
 func (*session) Close() error { return nil }
 
-func (b *Bridge) post(pending *ask, run int) {
+func (b *Bridge) post(pending *ask) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.asks++
 	pending.id = b.asks
-	heading := fmt.Sprintf("frame %d of run %d", pending.id, run)
+	heading := fmt.Sprintf("frame %d of run %d", pending.id, pending.run)
 	if pending.frame.WakeSource == agent.SourceClose {
 		heading += ", its last: answer with a journal and no actions"
 	}

@@ -42,6 +42,9 @@ func (p player) call(tool string, args arguments, fails bool, want string) strin
 	if result.IsError != fails || !strings.Contains(text, want) {
 		p.t.Fatalf("%s %v: got %q (error: %t), want %q", tool, args, text, result.IsError, want)
 	}
+	if structured, _ := result.StructuredContent.(arguments); structured["text"] != text && (!fails || tool == "answer") {
+		p.t.Fatalf("%s: the structured result is %v", tool, result.StructuredContent)
+	}
 	return text
 }
 
@@ -78,13 +81,19 @@ func TestClientPlaysAWholeDay(t *testing.T) {
 	p.call("answer", arguments{"frame": open, "actions": []arguments{}}, true, "is not waiting")
 	p.call("read_frame", arguments{"frame": wake}, false, "positions")
 	p.call("read_frame", arguments{"frame": wake, "view": "VIEW wide\n  tape 10m"}, false, "tape XYZ 10m")
+	short := arguments{"frame": wake, "actions": []arguments{{"kind": "target", "weights": arguments{"XYZ": -0.1}}}}
+	p.call("answer", short, true, "cash account cannot sell short")
+	p.call("answer", arguments{"frame": wake, "journal": "Long all day."}, false, "Taken")
+	if _, text := p.next(); !strings.Contains(text, "tape XYZ 10m") {
+		t.Errorf("the view did not stand:\n%s", text)
+	}
 
 	if err := p.Close(); err != nil {
 		t.Errorf("the server did not stop cleanly: %v", err)
 	}
 	p = connect(t, w)
 	frame, text := p.next()
-	if !strings.Contains(text, "Long all day.") || !strings.Contains(text, "EXIT T-10") {
+	if !strings.Contains(text, "Long all day.") || !strings.Contains(text, "EXIT T-10") || !strings.Contains(text, "account is cash") || !strings.Contains(text, "tape XYZ 10m") {
 		t.Errorf("a client that returns is shown:\n%s", text)
 	}
 	for ; !strings.Contains(text, "its last"); frame, text = p.next() {

@@ -16,6 +16,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
+	"github.com/windhover-sim/windhover/internal/agents/render"
 	"github.com/windhover-sim/windhover/internal/agents/scrub/patterns"
 	"github.com/windhover-sim/windhover/internal/sim/fence"
 )
@@ -50,6 +51,8 @@ type setup struct {
 	notes   *library
 	// tools is false under no-tools, which turns recall and views off.
 	tools bool
+	// pinnedView is the config's, which leaves a model no choice of its own.
+	pinnedView *agent.View
 	// pinCap is the same for both seats, so that either can be shown every pin.
 	pinCap, intentionCap int
 	notices              []string
@@ -88,6 +91,10 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 	if err := s.readMission(options); err != nil {
 		return nil, err
 	}
+	var err error
+	if s.pinnedView, err = render.Pinned(options.Config); err != nil {
+		return nil, err
+	}
 	system, err := s.readProfile(options)
 	if err != nil {
 		return nil, err
@@ -96,7 +103,7 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 		return nil, err
 	}
 	if options.Watcher != "" {
-		manage, _ := compose(ProfileManage, s.tools)
+		manage, _ := compose(ProfileManage, s.lessons())
 		if err := s.addSeat(ctx, a.connect, options.Watcher, run, manage); err != nil {
 			return nil, fmt.Errorf("the watcher: %w", err)
 		}
@@ -108,6 +115,10 @@ func (a *adapter) prepare(ctx context.Context, run remote.Assignment) (*setup, e
 	return s, s.identify(options)
 }
 
+func (s *setup) lessons() lessons {
+	return lessons{recall: s.tools, views: s.tools && s.pinnedView == nil}
+}
+
 func (s *setup) readProfile(options remote.Options) (string, error) {
 	switch {
 	case options.ProfileText != "":
@@ -115,7 +126,7 @@ func (s *setup) readProfile(options remote.Options) (string, error) {
 	case options.Profile == ProfileManage && options.Watcher != "":
 		return "", errors.New("the profile manage-v1 is the watcher's, and would leave nobody to write a plan; choose another for the strategist")
 	}
-	return compose(cmp.Or(options.Profile, DefaultProfile), s.tools)
+	return compose(cmp.Or(options.Profile, DefaultProfile), s.lessons())
 }
 
 func (s *setup) readMission(options remote.Options) error {

@@ -38,6 +38,7 @@ type pastTurn struct {
 	clock, text string
 	turn        agent.Turn
 	newsItems   int
+	role        int
 }
 
 type pastDay struct {
@@ -54,7 +55,7 @@ const pastPrefix = "past:"
 func turnID(index int) string { return "t" + strconv.Itoa(index) }
 func tradesID(day int) string { return "trades-d" + strconv.Itoa(day) }
 
-func (a *archive) add(frame agent.Frame, text string, turn agent.Turn) {
+func (a *archive) add(frame agent.Frame, text string, turn agent.Turn, role int) {
 	index := len(a.turns)
 	if index == 0 {
 		a.byKey, a.origins = make(map[string]int), make(map[origin]int)
@@ -69,7 +70,7 @@ func (a *archive) add(frame agent.Frame, text string, turn agent.Turn) {
 	if len(a.days) == 0 || frame.WakeSource == agent.SourceOpen {
 		a.days = append(a.days, pastDay{firstTurn: index})
 	}
-	a.turns, a.byKey[frame.Key] = append(a.turns, pastTurn{clock: frame.ClockET, text: strings.Clone(text), turn: turn}), index
+	a.turns, a.byKey[frame.Key] = append(a.turns, pastTurn{clock: frame.ClockET, text: strings.Clone(text), turn: turn, role: role}), index
 	a.turns[index].newsItems = len(frame.News)
 	a.recent = append(a.recent[max(0, len(a.recent)+1-maxRetained):], frame)
 	if len(turn.Actions) > 0 {
@@ -84,7 +85,10 @@ func (a *archive) add(frame agent.Frame, text string, turn agent.Turn) {
 }
 
 func (a *archive) noteOrigin(action agent.Action, held []agent.Position, index int) {
-	if action.Kind == agent.KindPlaceOrder && action.Order.Side == agent.Buy {
+	for symbol := range action.Weights {
+		a.origins[origin{instrument: strings.ToUpper(symbol)}] = index
+	}
+	if action.Kind == agent.KindPlaceOrder && action.Order.Side != agent.Sell {
 		a.origins[origin{instrument: strings.ToUpper(action.Order.Instrument)}] = index
 	}
 	if action.Kind != agent.KindSupersede {

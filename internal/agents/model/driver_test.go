@@ -158,7 +158,7 @@ func TestOutcomesStayApart(t *testing.T) {
 		{Text: "A quiet day."},
 	}
 	d := newDesk(t, func(call providertest.Call) reply { return replies[turnOf(call)] })
-	blotter := d.run("first")
+	blotter := d.run("first", "--max-repairs", "0")
 	want := "turn invalid truncated refused refused invalid invalid invalid invalid invalid turn stand-down turn"
 	if got := strings.Join(outcomes(blotter), " "); got != want || len(blotter.Fills) > 0 || blotter.Status != "certified" || blotter.Debrief != "A quiet day." {
 		t.Errorf("%s: %s, %d fills, debrief %q", blotter.Status, got, len(blotter.Fills), blotter.Debrief)
@@ -221,6 +221,11 @@ func TestEveryTaughtExampleArms(t *testing.T) {
 			t.Errorf("%+v", notice)
 		}
 	}
+	for _, call := range d.server.Calls() {
+		if turnOf(call) < 0 {
+			t.Errorf("an example needed a repair:\n%s", call.Last())
+		}
+	}
 	if len(blotter.Wakes) <= len(replies) || len(blotter.Plans) < 26 || len(blotter.Fills) < 20 {
 		t.Errorf("%d wakes for %d replies, %d plans, %d fills", len(blotter.Wakes), len(replies), len(blotter.Plans), len(blotter.Fills))
 	}
@@ -229,7 +234,7 @@ func TestEveryTaughtExampleArms(t *testing.T) {
 func TestTwoSeats(t *testing.T) {
 	const small = "claude-haiku-4-5"
 	d := newDesk(t, texts(providertest.Pass, standing, `{"journal":"[[ESCALATE]] Regime change.","actions":[`+buy+`]}`, standing))
-	blotter := d.run("pair", "--watcher", "anthropic:"+small, "--wake-every", "2h", "--staleness", "8h")
+	blotter := d.run("pair", "--watcher", "anthropic:"+small, "--max-repairs", "0", "--wake-every", "2h", "--staleness", "8h")
 	var seats []string
 	calls := d.server.Calls()
 	for _, call := range calls {
@@ -308,8 +313,8 @@ func TestADefaultWakeOnARealDayIsShort(t *testing.T) {
 		for _, wake := range d.wakes(policy) {
 			counts = append(counts, tokens.Count(wake.Text))
 		}
-		if t.Log(policy, "has frames of", counts, "tokens"); slices.Max(counts) > 400 {
-			t.Error("a frame has more than 400 tokens")
+		if t.Log(policy, "has frames of", counts, "tokens"); slices.Max(counts) > 450 {
+			t.Error("a frame has more than 450 tokens")
 		}
 	}
 }

@@ -80,12 +80,12 @@ func TestPinsAndRecallsStopAtTheirBudgets(t *testing.T) {
 
 func TestAFrameThatOutgrowsTheWindowStopsTheRun(t *testing.T) {
 	var document strings.Builder
-	for i := range 60 {
+	for i := range 64 {
 		fmt.Fprintf(&document, "PLAN far-%d-a-1-b-2-c-3-d-4-e-5-f-6 budget 0.01R\n  WHEN spot < 1\n  DO buy 1 shares @ bid\n", i)
 	}
 	turn, _ := json.Marshal(agent.Turn{Actions: []agent.Action{agent.Supersede(document.String())}})
 	d := newDesk(t, texts(string(turn)))
-	d.Refuses(1, "the model was not called; start a run with --context-window", d.command("tight", "--context-window", "5120")...)
+	d.Refuses(1, "the model was not called; start a run with --context-window", d.command("tight", "--context-window", "7168")...)
 	if calls := len(d.server.Calls()); calls != 1 {
 		t.Errorf("the model was called %d times", calls)
 	}

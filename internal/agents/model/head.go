@@ -21,7 +21,7 @@ const (
 // head returns what a conversation starts with: the task's state as it is now. Later changes show
 // in the replies that make them, so the head stays as it is, and cached, until the next eviction.
 func (s *session) head(frame *agent.Frame) []*part {
-	head := slices.Concat(s.mission, []*part{agendaPart(s.state.Agenda)}, pinParts(s.state.Pins), s.journalParts(frame))
+	head := slices.Concat(s.mission, rulesParts(frame), []*part{agendaPart(s.state.Agenda)}, pinParts(s.state.Pins), s.journalParts(frame))
 	if a := &s.archive; a.document != "" {
 		// A plan keeps its state only if it is restated word for word, so the words must outlive their turn.
 		p := newPart("document", memory.KindWorkingDiff, memory.High, user(fmt.Sprintf(
@@ -39,6 +39,13 @@ func (s *session) head(frame *agent.Frame) []*part {
 		head = append(head, p)
 	}
 	return slices.Concat(head, listed, s.notes.listed)
+}
+
+func rulesParts(frame *agent.Frame) []*part {
+	if frame.Account == nil {
+		return nil
+	}
+	return []*part{required("rules", memory.KindPolicy, Rules(frame))}
 }
 
 func agendaPart(agenda memory.Agenda) *part {
@@ -76,7 +83,7 @@ func (s *session) journalParts(frame *agent.Frame) []*part {
 			continue
 		}
 		journal := undated(clip(s.archive.turns[index].turn.Journal, maxJournalBytes))
-		p := newPart(id, memory.KindTodo, memory.High, user(fmt.Sprintf("Why you bought %s, from %s:\n%s", position.Instrument, turnID(index), quote(journal))))
+		p := newPart(id, memory.KindTodo, memory.High, user(fmt.Sprintf("Why you hold %s, from %s:\n%s", position.Instrument, turnID(index), quote(journal))))
 		p.Tags, p.Truncatable = []string{position.Plan}, true
 		parts = append(parts, p)
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 func TestWhatOutlivesAnEviction(t *testing.T) {
-	r := newRig(t, window(6144), inOrder(exampleArm, exampleRemember)).play(frames(1, 30)...)
+	r := newRig(t, window(7424), inOrder(exampleArm, exampleRemember)).play(frames(1, 30)...)
 	last := r.calls[30].text()
 	wantOut(t, last, "[t1]", "[t0]")
 	wantIn(t, last, "| chase: Chasing the first", "| trim (pending): Sell half", "| Buy a dip under VWAP", "| t0: 09:30 supersede PLAN dip", "trades-d0", "|   STOP -0.3%")
@@ -62,7 +62,7 @@ func TestAModelCannotFillItsOwnWindow(t *testing.T) {
 }
 
 func TestRecallBudgetsAndTruncation(t *testing.T) {
-	options := window(6144)
+	options := window(7424)
 	options.Notes = []remote.Note{{Name: "dense", Text: strings.Repeat("1 2 3 4 5 6 7 8 9\n", 500)}}
 	r := newRig(t, options, func(c call) string { return []string{recallOf("note:dense"), passReply}[c.nth] }).play(frames(1, 15)...)
 	var statuses []memory.FaultStatus
@@ -79,7 +79,7 @@ func TestRecallBudgetsAndTruncation(t *testing.T) {
 	wantIn(t, r.calls[1].last(), "cut for lack of room")
 
 	greedy := newRig(t, remote.Options{}, func(call) string { return recallOf("t9") }).play(frames(1, 0)...)
-	if greedy.outcomes() != "invalid" || len(greedy.calls) != 1+maxRecalls {
+	if greedy.outcomes() != "invalid" || len(greedy.calls) != 1+maxRecalls+defaultRepairs {
 		t.Errorf("%s after %d calls", greedy.outcomes(), len(greedy.calls))
 	}
 }
@@ -173,7 +173,7 @@ func TestTheWindowHoldsByTheProvidersOwnCount(t *testing.T) {
 }
 
 func TestOneWildCountDoesNotStopARun(t *testing.T) {
-	r := newRig(t, window(6144), nil)
+	r := newRig(t, window(7424), nil)
 	r.script = func(c call) (llm.Completion, error) {
 		usage := llm.Usage{InputTokens: int64(c.PromptTokens)}
 		if c.turn == 1 {

@@ -15,10 +15,10 @@ import (
 
 // An edit to a profile, the frame legend or the pane catalogue makes results incomparable with earlier ones.
 var profileHashes = map[string]string{
-	ProfileBaseline:  "0fffef5e3b3f",
-	ProfileAuthoring: "d4272dc3988e",
-	ProfileViewshop:  "0366805bb1cd",
-	ProfileManage:    "a5fec82d2367",
+	ProfileBaseline:  "a7cb63df7594",
+	ProfileAuthoring: "b23fc5af2257",
+	ProfileViewshop:  "c6c0ba5801c2",
+	ProfileManage:    "4338e42e1899",
 }
 
 func TestProfilesAreByteStable(t *testing.T) {
@@ -42,7 +42,7 @@ func TaughtBy(profile string) (taught Taught) {
 		}
 		taught.Replies = append(taught.Replies, line)
 	}
-	taught.Documents = regexp.MustCompile(`(?m)^(PLAN|WAKE|VIEW) .*(\n  .*)*`).FindAllString(text, -1)
+	taught.Documents = regexp.MustCompile(`(?m)(^(PLAN|WAKE|VIEW|HISTORY [0-9]+d\nLET|UNIVERSE)( [^\n]*[^:\n])(\n  .*)*\n)+`).FindAllString(text, -1)
 	list := func(label string) []string {
 		if found := regexp.MustCompile(`(?m)^` + label + `: (.*)`).FindStringSubmatch(text); found != nil {
 			return strings.Split(found[1], " | ")
@@ -58,7 +58,15 @@ func TaughtBy(profile string) (taught Taught) {
 		taught.Documents = append(taught.Documents, strings.NewReplacer("10 shares", size, " budget 0.1R", "").Replace(plan)+"market\n  STOP -1%")
 	}
 	for _, price := range list("Prices") {
+		price, _, _ = strings.Cut(price, " (")
 		taught.Documents = append(taught.Documents, plan+price)
+	}
+	for _, strike := range list("Strikes") {
+		strike, _, _ = strings.Cut(strike, " (")
+		taught.Documents = append(taught.Documents, strings.Replace(plan, "10 shares", "1 "+strike, 1)+"market")
+	}
+	for _, exit := range list("Exits") {
+		taught.Documents = append(taught.Documents, plan+"market\n  "+strings.TrimSuffix(exit, " (of basis)"))
 	}
 	return taught
 }
@@ -67,7 +75,7 @@ func TestEveryTaughtExampleParsesAndRenders(t *testing.T) {
 	all := Moves{AllowRequestView: true, AllowRecall: true, AllowEscalation: true}
 	for name := range profileHashes {
 		taught := TaughtBy(name)
-		if len(taught.Replies) < 12 || name != ProfileBaseline && len(taught.Documents) < 26 {
+		if len(taught.Replies) < 12 || name != ProfileBaseline && len(taught.Documents) < 55 {
 			t.Errorf("%s: only %d replies and %d documents were found", name, len(taught.Replies), len(taught.Documents))
 		}
 		edits := editor{session: &session{setup: &setup{pinCap: maxPinnedTokens, intentionCap: maxPinnedTokens}}}
@@ -75,9 +83,6 @@ func TestEveryTaughtExampleParsesAndRenders(t *testing.T) {
 			parsed := ParseAuthoringReply(reply, all)
 			if edits.apply(parsed.answer); parsed.Kind == ReplyInvalid || edits.notice() != "" {
 				t.Errorf("%s: %s%s", reply, parsed.Reason, edits.notice())
-			}
-			if parsed.Kind == ReplyRequestView {
-				taught.Documents = append(taught.Documents, parsed.Request.View)
 			}
 		}
 		for _, text := range taught.Documents {

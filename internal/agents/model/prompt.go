@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
 	"github.com/windhover-sim/windhover/internal/agents/render"
@@ -101,7 +102,7 @@ func (t *turn) latestPairs(count int) (pairs []*part, last *render.Page) {
 	for back := count; back > 0; back-- {
 		index := len(t.archive.turns) - back
 		past, id := &t.archive.turns[index], turnID(index)
-		last = new(t.redraw(&t.archive.recent[len(t.archive.recent)-back], last))
+		last = new(t.redraw(&t.archive.recent[len(t.archive.recent)-back], past.role, last))
 		pairs = append(pairs, newPart(id, memory.KindToolResult, memory.Normal, user(frameHeading(id)+last.Text), assistant(past.reply())).carrying(past.newsItems))
 	}
 	return pairs, last
@@ -161,7 +162,7 @@ func (t *turn) settle(p prompt, before []*part) prompt {
 
 func (t *turn) addStep(messages ...llm.Message) {
 	kind := memory.KindTask
-	if t.purpose == purposeRepair {
+	if t.purpose == evidence.PurposeRepair {
 		kind = memory.KindDiagnostic
 	}
 	t.steps = append(t.steps, newPart(fmt.Sprintf("%s.%d", t.id, len(t.steps)+1), kind, memory.Required, messages...))

@@ -81,9 +81,14 @@ type AuthoringReply struct {
 	// Reason is what is wrong with an invalid reply, or what a watcher said in escalating.
 	Reason string      `json:"reason,omitzero"`
 	Reject *TurnReject `json:"reject,omitzero"`
+	// Faults is all that is wrong with an invalid reply. Reason gives the first.
+	Faults []string `json:"faults,omitempty"`
 
 	scanned
+	// view is nil in a request for the default panes.
 	view *agent.View
+	// wellFormed holds the actions that have no fault, of an invalid reply too.
+	wellFormed []agent.Action
 }
 
 // ParseAuthoringReply reads a reply that may be one of the allowed moves instead of a turn.
@@ -103,9 +108,13 @@ func ParseAuthoringReply(reply string, moves Moves) AuthoringReply {
 		parsed.Kind, err = ReplyTurn, parsed.readTurn(moves)
 	}
 	if err != nil {
-		parsed.Kind, parsed.Reason = ReplyInvalid, clip(err.Error(), 2*maxReasonBytes)
+		parsed.reject(err)
 	}
 	return parsed
+}
+
+func (r *AuthoringReply) reject(err error) {
+	r.Kind, r.Reason, r.Faults = ReplyInvalid, clip(err.Error(), 2*maxReasonBytes), agent.FaultsOf(err)
 }
 
 // has treats null as absent, since models write out the keys that they do not use.
@@ -123,7 +132,7 @@ func (m members) alone(key string) error {
 
 func (r *AuthoringReply) readViewRequest(moves Moves) error {
 	if !moves.AllowRequestView {
-		return errors.New(`"requestView" is not a move here; reply with "actions"`)
+		return errors.New(`"requestView" is not a move here, or no more views can be had at this frame; reply with "actions"`)
 	}
 	if err := r.answer.alone(keyRequestView); err != nil {
 		return err
@@ -133,14 +142,26 @@ func (r *AuthoringReply) readViewRequest(moves Moves) error {
 		Reason *string `json:"reason"`
 	}
 	if json.Unmarshal(r.answer[keyRequestView], &request) != nil || request.View == "" || request.Reason == nil {
-		return errors.New(`"requestView" needs two strings: "view", one VIEW statement, and "reason"`)
+		return errors.New(`"requestView" needs two strings: "view", such as "levels, tape 5m", and "reason"`)
 	}
-	view, err := lang.ParseView(request.View)
-	if err != nil {
+	r.Request = RequestView{View: request.View, Reason: *request.Reason}
+	var err error
+	if r.view, err = ParseView(request.View); err != nil {
 		return fmt.Errorf("requestView: %w", err)
 	}
-	r.Request, r.view = RequestView{View: request.View, Reason: *request.Reason}, new(view.Agent())
 	return nil
+}
+
+// ParseView reads the view that an agent asks for. It is nil for the word "default".
+func ParseView(text string) (*agent.View, error) {
+	if text == "default" {
+		return nil, nil
+	}
+	view, err := lang.ParseView(text)
+	if err != nil {
+		return nil, err
+	}
+	return new(view.Agent()), nil
 }
 
 func (r *AuthoringReply) readRecall(moves Moves) error {
@@ -163,10 +184,12 @@ func (r *AuthoringReply) readTurn(moves Moves) error {
 		return err
 	}
 	decoded, err := agent.DecodeTurn(data.Bytes(), moves.check)
+	r.wellFormed = decoded.Turn.Actions
 	if bad, ok := errors.AsType[*agent.ActionError](err); ok {
 		r.Reject = &TurnReject{FailedIndex: bad.Index, FailedReason: bad.Error()}
 		for _, valid := range bad.Valid {
 			r.Reject.ValidSiblings = append(r.Reject.ValidSiblings, Sibling{Index: valid.Index, Summary: describeAction(valid.Action)})
+			r.wellFormed = append(r.wellFormed, valid.Action)
 		}
 	}
 	r.Turn = decoded.Turn

@@ -2,6 +2,8 @@ package model
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -38,10 +40,13 @@ func renderReprompt(reason string, reject *TurnReject) string {
 	return text
 }
 
+// maxFaultsBytes bounds the faults of one reply, as a model is shown them.
+const maxFaultsBytes = 4000
+
 // renderRepairPrompt asks for a corrected reply at the same frame.
-func renderRepairPrompt(reason string) string {
-	return "That reply could not be used, and nothing in it was applied. The cause:\n" +
-		quote(undated(clip(reason, maxReasonBytes))) + "No time has passed. Send the whole reply again, corrected."
+func renderRepairPrompt(faults []string, clockNote string) string {
+	return "That reply could not be used, and nothing in it was applied. Its faults:\n" +
+		quote(undated(clip(strings.Join(faults, "\n"), maxFaultsBytes))) + clockNote + " Send the whole reply again, corrected."
 }
 
 // describeAction names an action in one line, so that a model recognises it as its own.
@@ -61,10 +66,17 @@ func describeAction(action agent.Action) string {
 	case agent.KindPlaceOrder:
 		order := action.Order
 		detail = fmt.Sprintf("%s %v %s", order.Side, order.Qty, order.Instrument)
+		if order.Value != 0 {
+			detail = fmt.Sprintf("%s $%s of %s", order.Side, order.Value, order.Instrument)
+		}
 		if order.Right != "" {
 			detail += fmt.Sprintf(" %s %s", order.Strike, order.Right)
 		}
 		detail += " @ " + strings.TrimLeft(order.Price, "@ ")
+	case agent.KindTarget:
+		for _, symbol := range slices.Sorted(maps.Keys(action.Weights)) {
+			detail += fmt.Sprintf(" %s %g", symbol, action.Weights[symbol])
+		}
 	case agent.KindCancelOrder:
 		detail = action.Ref
 	case agent.KindFlatten:

@@ -16,7 +16,7 @@ import (
 )
 
 // adapterVersion changes whenever the same frames and replies would lead to another prompt.
-const adapterVersion = "1"
+const adapterVersion = "2"
 
 // The cache policies.
 const (
@@ -45,8 +45,8 @@ const (
 	pinnedShare, maxPinnedTokens     = 12, 4096
 	// A provider counts with its own tokenizer. Until it reports more, it is taken to count a tenth more than ours.
 	leastTokenPercent, mostTokenPercent, tokenPercentMargin = 105, 200, 5
-	// leastTurnTokens is room for a checkpoint and a frame with a few plans in it.
-	leastTurnTokens = 600
+	// leastTurnTokens is room for the rules, a checkpoint and a frame with a few plans in it.
+	leastTurnTokens = 800
 )
 
 // seat is one model in its role.
@@ -77,7 +77,7 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 	seat := &seat{
 		index: len(s.seats), client: client, system: required("system", memory.KindPolicy, system),
 		window: cmp.Or(asked.ContextWindow, model.ContextWindow, assumedWindow),
-		shops:  s.tools && strings.Contains(system, keyRequestView), manages: strings.Contains(system, escalationSentinel),
+		shops:  s.lessons().views && strings.Contains(system, keyRequestView), manages: strings.Contains(system, escalationSentinel),
 	}
 	switch known := model.ContextWindow; {
 	case known == 0 && asked.ContextWindow == 0:
@@ -94,7 +94,7 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 		CachePolicy: cmp.Or(asked.CachePolicy, conversationCached), CacheTTL: asked.CacheTTL, ContextWindow: seat.window,
 		Tokenizer: tokens.Name, TokenAccounting: "provider-reported", RenderingIdentity: render.Format(format).Identity(),
 		PromptHash: canon.Sum([]byte(system)).String(), ToolPolicy: "recall", WakeSource: "engine",
-		Face: "sdk", Adapter: "model-harness", AdapterVersion: adapterVersion,
+		Face: "sdk", Adapter: "model-harness", AdapterVersion: adapterVersion, MaxRepairs: cmp.Or(asked.MaxRepairs, new(defaultRepairs)),
 	}
 	if seat.shops {
 		seat.config.ToolPolicy += ",request-view"
@@ -110,7 +110,7 @@ func (s *setup) addSeat(ctx context.Context, connect Connect, spec string, run r
 // watcherSettings keeps those of the user's settings that a watcher can take. Sampling is the
 // strategist's alone: the watcher is there to be quick and cheap.
 func watcherSettings(asked agent.Config, model llm.Model) agent.Config {
-	settings := agent.Config{Format: asked.Format, ContextWindow: asked.ContextWindow}
+	settings := agent.Config{Format: asked.Format, ContextWindow: asked.ContextWindow, MaxRepairs: asked.MaxRepairs}
 	if asked.CachePolicy != conversationCached {
 		settings.CachePolicy = asked.CachePolicy
 	}

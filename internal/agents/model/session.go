@@ -35,9 +35,9 @@ func (s *session) Answer(ctx context.Context, frame agent.Frame) (remote.Reply, 
 
 func (*session) Close() error { return nil }
 
-func (s *session) remember(frame agent.Frame, turn agent.Turn) {
+func (s *session) remember(frame agent.Frame, turn agent.Turn, role int) {
 	s.screen(&frame)
-	s.archive.add(frame, s.redraw(&frame, nil).Text, turn)
+	s.archive.add(frame, s.redraw(&frame, role, nil).Text, turn, role)
 }
 
 // asker makes one call and fills in its evidence. An *agent.Failure loses the turn.
@@ -106,7 +106,7 @@ func (s *session) restore(ctx context.Context, run remote.Assignment) error {
 			return err
 		}
 		if len(s.archive.turns) < s.state.Turns {
-			s.remember(record.Frame, record.Capture.Turn)
+			s.remember(record.Frame, record.Capture.Turn, s.roleOf(record))
 		} else if _, err := s.play(ctx, record.Frame, recorded(record)); err != nil {
 			return fmt.Errorf("take over at %s: %w", record.Key, err)
 		}

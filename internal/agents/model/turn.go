@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -16,26 +17,28 @@ import (
 
 // Bounds on asking a model again at one frame.
 const (
-	// View requests and repairs at a briefing share a count and a budget of tokens, in and out.
-	maxAuthoringRounds   = 4
+	defaultRepairs = 2
+	maxViews       = 3
+	maxRecalls     = 3
+	// authoringTokenBudget bounds what replies and views add at one frame. The prompt before them
+	// does not count, or a long conversation would leave nothing for a repair.
 	authoringTokenBudget = 60_000
-	maxRecalls           = 3
 	// faultTokensPerDay is added to the task's budget for recalls at each open.
 	faultTokensPerDay = 16_000
 	// recallMargin is left after a recalled text, for the reply to it and one more request.
 	recallMargin = 256
-	maxEchoBytes = 2000
-)
-
-// Why a model is asked again.
-const (
-	purposeRepair     = "repair"
-	purposeView       = "view"
-	purposeRecall     = "recall"
-	purposeEscalation = "escalation"
+	maxEchoBytes = 6000
 )
 
 const passReply = `{"actions":[]}`
+
+// asks is what one seat has had at a frame, beyond its first call.
+type asks struct {
+	repairs, views, recalls int
+	// view is the last that the seat was shown, if chose is set. It is nil for the default.
+	view  *agent.View
+	chose bool
+}
 
 // turn is the work at one frame, which may take several calls. Only its last reply crosses the seam.
 type turn struct {
@@ -55,16 +58,16 @@ type turn struct {
 	// denied stands for what the policy took out of the frame.
 	denied []*part
 
-	purpose         string
-	rounds, recalls int
-	spentTokens     int64
+	purpose string
+	asks
+	addedTokens int64
 	// events waits for the next ledger entry.
 	events []memory.Event
 	detail evidence.Detail
 }
 
 func (s *session) play(ctx context.Context, frame agent.Frame, ask asker) (remote.Reply, error) {
-	t := &turn{session: s, frame: frame, id: turnID(len(s.archive.turns)), role: roleAt(&frame)}
+	t := &turn{session: s, frame: frame, id: turnID(len(s.archive.turns)), role: s.roleAt(&frame)}
 	t.seat = s.seats[min(t.role, len(s.seats)-1)]
 	t.denied = s.screen(&t.frame)
 	if len(s.archive.turns) == 0 {
@@ -76,7 +79,7 @@ func (s *session) play(ctx context.Context, frame agent.Frame, ask asker) (remot
 			return remote.Reply{Detail: t.detail}, err
 		}
 		if capture != nil {
-			s.remember(frame, capture.Turn)
+			s.remember(frame, capture.Turn, t.role)
 			return remote.Reply{Capture: *capture, Detail: t.detail}, nil
 		}
 	}
@@ -116,8 +119,9 @@ func (t *turn) step(ctx context.Context, ask asker) (*agent.Capture, error) {
 		return nil, err
 	}
 	reply := ParseAuthoringReply(call.Reply, Moves{
-		AllowRequestView: t.shopping(), AllowRecall: t.tools && t.recalls < maxRecalls,
-		AllowEscalation: t.seat.index == watcher, ManageOnly: t.seat.manages,
+		AllowRequestView: t.seat.shops && t.views < maxViews && t.addedTokens < authoringTokenBudget,
+		AllowRecall:      t.tools && t.recalls < maxRecalls,
+		AllowEscalation:  t.seat.index == watcher, ManageOnly: t.seat.manages,
 	})
 	call.Context.Uses = prompt.assess(reply.visible)
 	return t.respond(&reply, call.Context), nil
@@ -126,6 +130,12 @@ func (t *turn) step(ctx context.Context, ask asker) (*agent.Capture, error) {
 func (t *turn) overflowed(overflow *memory.Overflow, call *evidence.Call) (*agent.Capture, error) {
 	t.state.OverflowCount++
 	switch {
+	case t.state.Views[t.seat.index] != nil && len(t.steps) == 0:
+		// A model must not be able to stop its run by a choice that it made earlier.
+		call.Error = overflow.Error()
+		t.state.Views[t.seat.index], t.shown = nil, nil
+		t.handover += "Your view no longer fits your context, so frames have the default panes again.\n"
+		return nil, nil
 	case overflow.Action == memory.ExplicitEscalation:
 		call.Error = overflow.Error()
 		t.escalate("The watcher had no room for this frame.\n")
@@ -142,14 +152,12 @@ func (t *turn) overflowed(overflow *memory.Overflow, call *evidence.Call) (*agen
 // account notes what a call took, and how the provider's count of it compares with ours.
 func (t *turn) account(call *evidence.Call, promptTokens int) {
 	if call.Usage == nil {
-		t.spentTokens += int64(promptTokens + len(call.Reply)/3)
+		t.addedTokens += int64(len(call.Reply) / 3)
 		return
 	}
-	t.spentTokens += call.Usage.Total()
+	t.addedTokens += call.Usage.OutputTokens
 	t.state.TokenPercent[t.seat.index] = int(min(call.Usage.InputTokens*100/int64(promptTokens), mostTokenPercent))
 }
-
-func (t *turn) shopping() bool { return t.seat.shops && t.frame.WakeSource == agent.SourceOpen }
 
 func (t *turn) respond(reply *AuthoringReply, receipt *memory.Receipt) *agent.Capture {
 	switch {
@@ -161,36 +169,42 @@ func (t *turn) respond(reply *AuthoringReply, receipt *memory.Receipt) *agent.Ca
 		return nil
 	case t.frame.WakeSource == agent.SourceClose:
 		return t.finish(debrief(reply), passReply, "")
-	case reply.Kind == ReplyTurn:
-		edits := editor{session: t.session, by: t.seat.name(), nowMs: t.frame.ElapsedMs}
-		edits.apply(reply.answer)
-		t.events = append(t.events, edits.events...)
-		return t.finish(agent.Answered(reply.Turn), reply.echo(), edits.notice())
+	case reply.Kind == ReplyRequestView:
+		err := t.showView(reply)
+		if err == nil {
+			return nil
+		}
+		reply.reject(err)
 	}
-
-	if t.shopping() && t.rounds < maxAuthoringRounds && t.spentTokens < authoringTokenBudget {
-		t.rounds++
-		t.reauthor(reply)
+	if t.askForRepair(reply) {
 		return nil
 	}
-	reason := cmp.Or(reply.Reason, "the allowance of view requests and repairs ran out before a turn came")
-	return t.finish(invalid(reason), reply.echo(), renderReprompt(reason, reply.Reject))
+	if reply.Kind != ReplyTurn {
+		return t.finish(invalid(reply.Reason), reply.echo(), renderReprompt(reply.Reason, reply.Reject))
+	}
+	edits := editor{session: t.session, by: t.seat.name(), nowMs: t.frame.ElapsedMs}
+	edits.apply(reply.answer)
+	t.events = append(t.events, edits.events...)
+	return t.finish(agent.Answered(reply.Turn), reply.echo(), edits.notice())
 }
 
-// reauthor answers a view request, or asks for a repair.
-func (t *turn) reauthor(reply *AuthoringReply) {
-	reason := reply.Reason
-	if reply.Kind == ReplyRequestView {
-		options := t.renderOptions(t.role, nil)
-		options.View = reply.view
-		page, err := render.Frame(t.frame, options)
-		if err == nil {
-			t.followUp(purposeView, reply, "The same moment, through your view:\n"+page.Text)
-			return
-		}
-		reason = "requestView: " + err.Error()
+// askForRepair reports whether the reply has faults that the model is given a chance to mend. Once
+// it has no more, a turn whose only faults are foreseen goes on to the engine, which refuses just those parts.
+func (t *turn) askForRepair(reply *AuthoringReply) bool {
+	faults := slices.Concat(reply.Faults, Foresee(&t.frame, reply.wellFormed))
+	if len(faults) == 0 || t.repairs >= *t.seat.config.MaxRepairs || t.addedTokens >= authoringTokenBudget {
+		return false
 	}
-	t.followUp(purposeRepair, reply, renderRepairPrompt(reason))
+	t.repairs++
+	t.followUp(evidence.PurposeRepair, reply, renderRepairPrompt(faults, t.clockNote()))
+	return true
+}
+
+func (t *turn) clockNote() string {
+	if account := t.frame.Account; account != nil && account.ClockHonest {
+		return "The market is moving on meanwhile."
+	}
+	return "No time has passed."
 }
 
 func (t *turn) recall(reply *AuthoringReply, receipt *memory.Receipt) {
@@ -211,11 +225,11 @@ func (t *turn) recall(reply *AuthoringReply, receipt *memory.Receipt) {
 	receipt.Faults, t.events = append(receipt.Faults, fault), append(t.events, event)
 
 	// The id is not repeated: what is yet to come must read exactly like what will never exist.
-	text := fmt.Sprintf("Recall: %s. No time has passed; answer the frame %s.\n", fault.Result.Status, t.id)
+	text := fmt.Sprintf("Recall: %s. %s Answer the frame %s.\n", fault.Result.Status, t.clockNote(), t.id)
 	if t.recalls == maxRecalls {
 		text += "That was your last recall at this frame.\n"
 	}
-	t.followUp(purposeRecall, reply, text)
+	t.followUp(evidence.PurposeRecall, reply, text)
 	if fault.Result.Status == memory.Loaded {
 		loaded := *found
 		loaded.Faulted = true
@@ -229,12 +243,14 @@ func (t *turn) followUp(purpose string, reply *AuthoringReply, text string) {
 }
 
 func (t *turn) escalate(handover string) {
-	t.seat, t.role, t.handover, t.purpose = t.seats[strategist], strategist, handover, purposeEscalation
-	t.shown, t.steps, t.recalled, t.recalls = nil, nil, nil, 0
+	t.keepView()
+	t.seat, t.role, t.handover, t.purpose = t.seats[strategist], strategist, handover, evidence.PurposeEscalation
+	t.shown, t.steps, t.recalled, t.asks = nil, nil, nil, asks{}
 }
 
 // finish closes the frame's exchange with the reply that later prompts will show.
 func (t *turn) finish(capture agent.Capture, echo, notice string) *agent.Capture {
+	t.keepView()
 	t.addStep(assistant(echo))
 	t.talk.pairs = append(t.talk.pairs, pair(t.id, append([]*part{t.shown}, t.steps...)...))
 	t.talk.last, t.state.Notice = new(t.page), notice
@@ -243,7 +259,7 @@ func (t *turn) finish(capture agent.Capture, echo, notice string) *agent.Capture
 
 // echo is a reply as later prompts show it: without its thinking, and date-blind.
 func (r *AuthoringReply) echo() string {
-	if r.Kind == ReplyInvalid {
+	if r.Kind == ReplyInvalid && (r.answer == nil || len(r.source) > maxEchoBytes) {
 		return cmp.Or(undated(clip(strings.TrimSpace(cmp.Or(r.source, r.visible)), maxEchoBytes)), "(no answer)")
 	}
 	return undatedJSON(r.source)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/evidence"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
@@ -68,11 +69,10 @@ func TestEachSettingMakesItsOwnConfig(t *testing.T) {
 	}
 }
 
-func TestTheBriefingLoop(t *testing.T) {
-	shop := remote.Options{Profile: ProfileViewshop}
-	tight := strings.Replace(exampleRequestView, "900", "1", 1)
-	r := newRig(t, shop, inOrder(exampleRequestView, "Hmm.", tight, exampleArm, exampleRequestView)).play(frames(1, 1)...)
-	if r.outcomes() != "turn invalid" || len(r.calls) != 5 || len(r.records[0].Capture.Turn.Actions) != 2 {
+func TestViewsAndRepairsAreBounded(t *testing.T) {
+	tight := `{"requestView":{"view":"VIEW v budget 1\n  levels","reason":""}}`
+	r := newRig(t, remote.Options{}, inOrder(exampleRequestView, "Hmm.", tight, exampleArm)).play(frames(1, 1)...)
+	if r.outcomes() != "turn turn" || len(r.calls) != 5 || len(r.records[0].Capture.Turn.Actions) != 2 {
 		t.Fatalf("%s after %d calls", r.outcomes(), len(r.calls))
 	}
 	wantIn(t, r.calls[1].last(), "through your view", "levels")
@@ -84,17 +84,32 @@ func TestTheBriefingLoop(t *testing.T) {
 		}
 	}
 
-	endless := newRig(t, shop, func(call) string { return exampleRequestView }).play(frames(1, 0)...)
-	costly := newRig(t, shop, nil)
-	costly.script = func(call) (llm.Completion, error) {
-		return llm.Completion{Text: "Hmm.", Stop: llm.StopEnd, Usage: llm.Usage{InputTokens: 2000, OutputTokens: authoringTokenBudget / 2}}, nil
+	requesting := func(call) string { return exampleRequestView }
+	rambling := func(usage llm.Usage) *rig {
+		r := newRig(t, remote.Options{}, nil)
+		r.script = func(call) (llm.Completion, error) {
+			return llm.Completion{Text: "Hmm.", Stop: llm.StopEnd, Usage: usage}, nil
+		}
+		return r
 	}
-	plain := newRig(t, remote.Options{}, inOrder(exampleRequestView)).play(frames(1, 0)...)
-	for r, calls := range map[*rig]int{endless: 1 + maxAuthoringRounds, costly.play(frames(1, 0)...): 2, plain: 1} {
-		if r.outcomes() != "invalid" || len(r.calls) != calls || len(r.records[0].Capture.Turn.Actions) > 0 {
+	for r, calls := range map[*rig]int{
+		newRig(t, remote.Options{}, requesting):                                        1 + maxViews + defaultRepairs,
+		newRig(t, remote.Options{Profile: ProfileBaseline}, requesting):                1 + defaultRepairs,
+		rambling(llm.Usage{InputTokens: 2000, OutputTokens: authoringTokenBudget / 2}): 2,
+		rambling(llm.Usage{InputTokens: authoringTokenBudget, OutputTokens: 5}):        1 + defaultRepairs,
+	} {
+		if r.play(frames(1, 0)...); r.outcomes() != "invalid" || len(r.calls) != calls || len(r.records[0].Capture.Turn.Actions) > 0 {
 			t.Errorf("%s after %d calls, want %d", r.outcomes(), len(r.calls), calls)
 		}
 	}
+}
+
+func TestAViewThatOutgrowsTheWindowIsDropped(t *testing.T) {
+	const wide = `{"requestView":{"view":"tape, tape 2m, tape 3m, tape 4m, tape 6m","reason":""}}`
+	late := frames(1, 30)[30]
+	r := newRig(t, window(8192), inOrder(wide, passReply, wide)).play(frames(1, 0)[0], late)
+	wantIn(t, r.calls[2].last(), "no longer fits", "levels")
+	wantIn(t, r.calls[3].last(), "no room for that view")
 }
 
 func TestFounderViews(t *testing.T) {
@@ -115,15 +130,15 @@ func crowded() agent.Frame {
 }
 
 func TestRequiredPartsThatDoNotFit(t *testing.T) {
-	alone := newRig(t, window(6144), inOrder()).play(frames(1, 0)...)
+	alone := newRig(t, window(7424), inOrder()).play(frames(1, 0)...)
 	if _, err := alone.answer(crowded()); err == nil || !strings.Contains(err.Error(), "--context-window") || len(alone.calls) != 1 {
 		t.Errorf("%v after %d calls", err, len(alone.calls))
 	}
 
 	paired := newRig(t, remote.Options{Watcher: "openai:small"}, inOrder())
-	paired.windows = map[string]int{"big": 32768, "small": 6144}
+	paired.windows = map[string]int{"big": 32768, "small": 7424}
 	calls := paired.play(frames(1, 0)[0], crowded()).records[1].Calls
-	if len(paired.calls) != 2 || paired.calls[1].model != "big" || calls[0].Prompt != nil || calls[1].Purpose != purposeEscalation ||
+	if len(paired.calls) != 2 || paired.calls[1].model != "big" || calls[0].Prompt != nil || calls[1].Purpose != evidence.PurposeEscalation ||
 		calls[0].Context.Manifest.Decisions[0].Reason != memory.ReasonRequiredOverflow || calls[1].Context.Ledger.OverflowCount != 1 {
 		t.Errorf("the watcher's overflow gave %+v", calls)
 	}

@@ -21,11 +21,11 @@ import (
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/agents/claims"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
+	"github.com/windhover-sim/windhover/internal/agents/model/cost"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/remote"
 	"github.com/windhover-sim/windhover/internal/agents/render"
 	"github.com/windhover-sim/windhover/internal/agents/tokens"
-	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
 // Version is that of the requests and turns, and of the adapters that carry them.
@@ -107,17 +107,43 @@ type session struct {
 	configID canon.Hash
 	index    int
 	history  history
+	pinned   *agent.View
+	spending cost.Account
 }
 
 func newSession(run remote.Assignment, link transport) (remote.Session, error) {
 	id, err := run.Config.ID()
-	return &session{transport: link, run: run, configID: id, index: run.Turns, history: history{unread: run.History}}, err
+	pinned, viewErr := render.Pinned(run.Config)
+	return &session{
+		transport: link, run: run, configID: id, index: run.Turns, history: history{unread: run.History}, pinned: pinned,
+		spending: cost.Account{KV: run.KV, Token: cmp.Or(run.Options.CostAccount, run.Token), Cap: run.Options.MaxCost},
+	}, cmp.Or(err, viewErr)
 }
 
 func (s *session) Close() error { return errors.Join(s.transport.Close(), s.history.close()) }
 
-func (s *session) Answer(ctx context.Context, frame agent.Frame) (remote.Reply, error) {
-	page, err := render.FrameOrDefault(frame, render.Options{Format: render.Format(s.run.Config.Format), Count: tokens.Count})
+func (s *session) Answer(ctx context.Context, frame agent.Frame) (reply remote.Reply, err error) {
+	refusal := s.spending.ChargeReported(ctx, func() *llm.Cost {
+		reply, err = s.ask(ctx, frame)
+		return reportedCost(reply, err)
+	})
+	return reply, cmp.Or(err, refusal)
+}
+
+// reportedCost is nil if the agent may have spent something that it could not report.
+func reportedCost(reply remote.Reply, err error) *llm.Cost {
+	if err != nil {
+		return nil
+	}
+	call, outcome := reply.Detail.Calls[0], reply.Capture.Outcome
+	if call.Cost == nil && call.Error == "" && (outcome == agent.OutcomeTurn || outcome == agent.OutcomeStandDown) {
+		return new(llm.Cost)
+	}
+	return call.Cost
+}
+
+func (s *session) ask(ctx context.Context, frame agent.Frame) (remote.Reply, error) {
+	page, err := render.FrameOrDefault(frame, render.Options{Format: render.Format(s.run.Config.Format), Pinned: s.pinned, Count: tokens.Count})
 	if err != nil {
 		return remote.Reply{}, err
 	}
@@ -166,11 +192,11 @@ func decode(answer []byte, frame agent.Frame, call *evidence.Call) agent.Capture
 // unknown, and never costs the turn.
 func account(call *evidence.Call, reply agent.Reply) {
 	if reply.CostUSD != nil {
-		cost, err := llm.ParseCost(string(bytes.Trim(reply.CostUSD, `"`)))
+		amount, err := llm.ParseCost(string(bytes.Trim(reply.CostUSD, `"`)))
 		if err != nil {
 			call.Error = "costUsd: " + err.Error()
 		} else {
-			call.Cost = &cost
+			call.Cost = &amount
 		}
 	}
 	if reply.Usage == nil {
@@ -221,7 +247,8 @@ func describe(options remote.Options, own agent.Config) (remote.Description, err
 			`Name it with --model, --model-version and --label.`}
 	}
 	if options.MaxCost != nil {
-		return description, errkind.Errorf("--max-cost cannot bound what an outside program spends; leave it out")
+		description.Notices = append(description.Notices, `--max-cost counts only what this agent reports in its turns, as "costUsd".`)
 	}
-	return description, options.RefuseModelOptions()
+	_, err = render.Pinned(config)
+	return description, cmp.Or(err, options.RefuseModelOptions())
 }

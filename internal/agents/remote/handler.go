@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
 // consult asks a Handler for one turn. An error is a fault that stops the run.
@@ -66,6 +67,9 @@ func (newHandler handlerAdapter) Describe(_ context.Context, options Options) (D
 	if config.Custody != "" {
 		return Description{}, errors.New("an agent's custody is for the harness to state; leave it out of the config")
 	}
+	if options.Config.View != "" {
+		return Description{}, errkind.Errorf("--view selects the panes of a frame's text, which a Go agent is not sent; leave it out")
+	}
 	return Description{Config: config}, options.RefuseModelOptions()
 }
 
@@ -112,6 +116,7 @@ func (o Options) RefuseModelOptions() error {
 		{"--watcher", o.Watcher != ""},
 		{"--base-url", o.BaseURL != ""},
 		{"--context-window", o.Config.ContextWindow != 0},
+		{"--max-repairs", o.Config.MaxRepairs != nil},
 		{"a context policy", o.Config.PinnedTokensMax != nil || o.Config.MaxWorkingSetTokens != 0 ||
 			o.Config.DeniedTrustLevels+o.Config.DeniedSensitivities+o.Config.RequiredOverBudgetAction != ""},
 		{"cacheTtl", o.Config.CacheTTL != ""},

@@ -57,14 +57,18 @@ func instruments(markets []agent.Market) section {
 }
 
 func resolution(barMs int64) string {
-	switch bar := time.Duration(barMs) * time.Millisecond; {
-	case bar == 0:
+	if barMs == 0 {
 		return "ticks"
-	case bar%time.Minute == 0:
-		return fmt.Sprintf("%dm-bars", bar/time.Minute)
-	default:
-		return fmt.Sprintf("%gs-bars", bar.Seconds())
 	}
+	return BarLength(barMs) + "-bars"
+}
+
+// BarLength spells a length as the plan language does.
+func BarLength(ms int64) string {
+	if bar := time.Duration(ms) * time.Millisecond; bar%time.Minute != 0 {
+		return fmt.Sprintf("%gs", bar.Seconds())
+	}
+	return fmt.Sprintf("%dm", ms/60_000)
 }
 
 func optionRoots(markets []agent.Market) []section {

@@ -114,13 +114,21 @@ func Pinned(config agent.Config) (*agent.View, error) {
 	if config.View == "" {
 		return nil, nil
 	}
-	parsed, err := lang.ParseView("VIEW pinned\n  " + strings.ReplaceAll(config.View, ",", "\n  "))
-	if fault, found := errors.AsType[*lang.Error](err); found {
-		return nil, errkind.BadInput.Errorf(`view: %s; list panes with commas, as in "levels, tape 5m", from %s`, fault.Cause, paneList())
-	} else if err != nil {
-		return nil, err
+	parsed, err := lang.ParsePanes(config.View)
+	if err != nil {
+		return nil, errkind.BadInput.Errorf("view: %v", err)
 	}
-	return new(parsed.Agent()), nil
+	pinned := lens{View: parsed.Agent()}
+	return &pinned.View, errkind.BadInput.Mark(pinned.check(nil, ASCII, nil))
+}
+
+// Menu lists the panes, one a line, for a prompt.
+func Menu() string {
+	var menu strings.Builder
+	for _, pane := range Catalogue() {
+		fmt.Fprintf(&menu, "- %s: %s\n", pane.Usage, pane.Description)
+	}
+	return menu.String()
 }
 
 func paneList() string {

@@ -125,6 +125,10 @@ type Row struct {
 	DrawdownR float64 `json:"drawdown_r"`
 	// InvalidRate is the share of turns that were invalid, cut off or refused.
 	InvalidRate float64 `json:"invalid_rate"`
+	// LostTurns counts those that a crash, a provider's failure or a time-out took.
+	LostTurns int `json:"lost_turns,omitzero"`
+	// Repairs counts the times that the agent was asked to mend a reply.
+	Repairs int `json:"repairs,omitzero"`
 	Spending
 	// EVPerKToken is the net in dollars for each thousand tokens. It is null unless all were counted.
 	EVPerKToken *float64 `json:"ev_per_ktoken"`

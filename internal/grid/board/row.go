@@ -30,7 +30,9 @@ func (r *Row) score(d *Division, runs []*Result) {
 			r.Given = run.Digest.Given
 		}
 		r.DrawdownR = max(r.DrawdownR, score.Drawdown.Float())
+		r.LostTurns += score.Lost
 		if spend := run.Digest.Spend; spend != nil {
+			r.Repairs += spend.Repairs
 			r.add(Spending{spend.Calls, spend.Usage.Total(), float64(spend.Cost) / float64(llm.Dollar), spend.Uncounted, spend.Unpriced})
 		}
 	}

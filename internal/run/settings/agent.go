@@ -18,12 +18,14 @@ import (
 type AgentOptions struct {
 	Label  string `group:"Agent" json:"label,omitzero" placeholder:"TEXT" help:"The agent's name on blotters and boards."`
 	Format string `group:"Agent" json:"format,omitzero" for:"program,model" oneof:"ascii,unicode,md,json,html" placeholder:"ascii" help:"How frames are rendered: ascii, unicode, md, json or html."`
+	View   string `group:"Agent" json:"view,omitzero" for:"program,model" placeholder:"PANES" help:"The panes of every wake, as in 'levels, tape 5m'. The agent cannot choose others."`
 
 	Profile       string     `group:"Models" json:"profile,omitzero" for:"model" path:"or-name" placeholder:"NAME|FILE" help:"The system prompt: a built-in profile, or a file."`
 	Brief         string     `group:"Models" json:"brief,omitzero" for:"model" path:"always" placeholder:"FILE" help:"A thesis for the model to follow. It never reaches the Gate."`
 	Notes         string     `group:"Models" json:"notes,omitzero" for:"model" path:"always" placeholder:"DIR" help:"A folder of notes that the model can recall."`
 	Watcher       *AgentSpec `group:"Models" json:"watcher,omitzero" for:"model" placeholder:"SPEC" help:"A cheaper model that answers the wakes."`
 	SeatViews     string     `group:"Models" json:"seatViews,omitzero" for:"model" oneof:"founder,phase-default" placeholder:"POLICY" help:"The panes of a seat that wrote no VIEW: founder or phase-default."`
+	MaxRepairs    *int       `group:"Models" json:"maxRepairs,omitzero" for:"model" placeholder:"2" help:"How often at one frame a model is asked to mend its reply."`
 	ContextWindow int        `group:"Models" json:"contextWindow,omitzero" for:"model" placeholder:"N" help:"The window in tokens. The model's own by default."`
 	Temperature   *float64   `group:"Models" json:"temperature,omitzero" for:"program,model,served" placeholder:"T" help:"The sampling temperature."`
 	ThinkingLevel string     `group:"Models" json:"thinkingLevel,omitzero" for:"program,model,served" oneof:"none,low,medium,high,max" placeholder:"LEVEL" help:"none, low, medium, high or max."`
@@ -50,7 +52,7 @@ type ContextPolicy struct {
 
 // Unstamped holds the settings that are kept off the bus.
 type Unstamped struct {
-	MaxCost     *Dollars  `json:"maxCost,omitzero" for:"model,served" placeholder:"USD" help:"Stop, resumably, before model calls cost more than this."`
+	MaxCost     *Dollars  `json:"maxCost,omitzero" for:"program,model,served" placeholder:"USD" help:"Stop, resumably, before model calls, or what a program reports, cost more than this."`
 	TurnTimeout *Duration `json:"turnTimeout,omitzero" placeholder:"DURATION" help:"Give up a turn after this long."`
 	BaseURL     string    `json:"baseUrl,omitzero" for:"model" placeholder:"URL" help:"Another server that speaks the provider's protocol."`
 	Models      string    `json:"models,omitzero" for:"model" path:"always" placeholder:"FILE" help:"Your own table of prices and limits."`

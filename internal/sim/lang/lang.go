@@ -2,6 +2,8 @@ package lang
 
 import (
 	_ "embed" // for Card
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,8 +61,11 @@ func ParsePrice(text string, forOption bool) (price *Price, err error) {
 	return parsed, nil
 }
 
-// ParseView reads a text that is exactly one VIEW statement.
+// ParseView reads a text that is exactly one VIEW statement, or one line that lists panes.
 func ParseView(text string) (*View, error) {
+	if words := strings.Fields(text); len(words) > 0 && !strings.Contains(text, "\n") && !slices.Contains(statementWords, strings.ToUpper(words[0])) {
+		return ParsePanes(text)
+	}
 	doc, err := Parse(text)
 	if err != nil {
 		return nil, err
@@ -69,6 +74,15 @@ func ParseView(text string) (*View, error) {
 		return nil, &Error{Pos: Pos{1, 1}, Cause: "this is not exactly one VIEW statement", Repair: "write `VIEW name`, then one indented pane a line, and nothing else"}
 	}
 	return doc.Views[0], nil
+}
+
+// ParsePanes reads a list of panes, such as "levels, tape 5m", as a view.
+func ParsePanes(list string) (*View, error) {
+	view, err := ParseView("VIEW listed\n  " + strings.ReplaceAll(strings.Join(strings.Fields(list), " "), ",", "\n  "))
+	if fault, found := errors.AsType[*Error](err); found {
+		return nil, &Error{Cause: fault.Cause, Repair: "list panes with commas, as in `levels, tape 5m`, from " + strings.Join(paneNames, ", ")}
+	}
+	return view, err
 }
 
 // View returns the view with this name, or nil.

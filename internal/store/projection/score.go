@@ -31,6 +31,8 @@ type Score struct {
 
 	// What follows is absent from the runs of release 1.0.0, whose stored digests must stay as they are.
 
+	// Lost counts the turns that a crash, a provider's failure or a time-out took.
+	Lost int `json:"lost,omitzero"`
 	// EndedHolding says that something was still held at the last close.
 	EndedHolding bool `json:"ended_holding,omitzero"`
 	// Abandoned says that an agent which thinks had answered, and that the run has not reached its end.
@@ -65,6 +67,7 @@ func newScore(summary *projector.Summary) Score {
 	if summary.Account == nil {
 		return score
 	}
+	score.Lost = outcomes.ProviderError + outcomes.Timeout
 	if summary.Status != projector.Incomplete {
 		score.EndedHolding = slices.ContainsFunc(summary.Days[len(summary.Days)-1].Marks, func(mark bus.Mark) bool { return !mark.Expired })
 	} else if score.Turns > 0 && !config.Mechanical() {

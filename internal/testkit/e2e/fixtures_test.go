@@ -80,6 +80,7 @@ type request struct {
 	Session string      `json:"session"`
 	Key     string      `json:"key"`
 	Frame   agent.Frame `json:"frame"`
+	Text    string      `json:"text"`
 	// blind is the whole request, headers included, less the run's random token.
 	blind string
 }

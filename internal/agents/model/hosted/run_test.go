@@ -122,7 +122,7 @@ func TestOutcomesAreRecordedApart(t *testing.T) {
 		providertest.Reply{Status: 500, Header: providertest.NoRetry()},
 		providertest.Reply{Text: `{"actions":[{"kind":"standDown","reason":"no edge"}]}`},
 	))
-	got := e2e.JSON[blotter](d.Workspace, run(sonnet, "--wake-every=1h", "--corpus-tier=public", "--clock-honest", "--latency-buffer-ms=0")...)
+	got := e2e.JSON[blotter](d.Workspace, run(sonnet, "--wake-every=1h", "--max-repairs=0", "--corpus-tier=public", "--clock-honest", "--latency-buffer-ms=0")...)
 	if want := "invalid truncated refused provider-error stand-down"; !strings.Contains(strings.Join(got.outcomes(), " "), want) {
 		t.Errorf("got %v", got.outcomes())
 	}
@@ -178,7 +178,7 @@ func TestNoKeyIsStoredOrPrinted(t *testing.T) {
 		result := d.Try(command...)
 		printed += result.Stdout + result.Stderr
 	}
-	if d.wantCalls(turns + 2); strings.Contains(printed, providertest.Key) || !strings.Contains(printed, marker+" [REDACTED]") {
+	if d.wantCalls(turns + 3); strings.Contains(printed, providertest.Key) || !strings.Contains(printed, marker+" [REDACTED]") {
 		t.Errorf("the commands printed:\n%s", printed)
 	}
 	legible := false

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/canon"
 )
 
@@ -139,6 +140,8 @@ type Checkpoint struct {
 	Tally
 	// Notice is what the model has yet to be told about its last reply.
 	Notice string `json:"notice,omitzero"`
+	// Views holds the view that each seat last asked for.
+	Views [2]*agent.View `json:"views,omitzero"`
 	// TokenPercent is, for each seat, what its provider last counted for a hundred of our tokens.
 	TokenPercent [2]int `json:"tokenPercent"`
 }

@@ -1,0 +1,88 @@
+package model_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/internal/agents/evidence"
+	"github.com/windhover-sim/windhover/internal/agents/model/provider/providertest"
+	"github.com/windhover-sim/windhover/internal/testkit/e2e"
+)
+
+func superseding(document string) string {
+	turn, _ := json.Marshal(agent.Turn{Actions: []agent.Action{agent.Supersede(document)}})
+	return string(turn)
+}
+
+func TestAReplyIsMendedAtTheSameFrame(t *testing.T) {
+	const faulty = `{"mood":"good","actions":[{"kind":"supersede","document":"PLAN a\n  WHEN spt > 1\n  DO bye 1 shares @ ask"},` +
+		`{"kind":"placeOrder","order":{"side":"long","instrument":"SYN","qty":1}},{"kind":"target","weights":{"SYN":-0.5}}]}`
+	d := newDesk(t, texts(providertest.Pass, faulty, "Sorry.", buyTurn, "No.", "No.", "No."))
+	blotter := d.run("mended", fewWakes...)
+	calls, wakes := d.server.Calls(), d.wakes("mended")
+	holds(t, calls[2].Last(), `"mood"`, "line 2", "line 3", `action[1] placeOrder: "side" must be`, `needs a "price"`, "cash account cannot sell short", "No time has passed")
+	holds(t, calls[7].Last(), "rejected whole")
+	if got := strings.Join(outcomes(blotter), " "); got != "turn turn invalid" || len(blotter.Fills) != 1 || len(calls) != 8 {
+		t.Errorf("%s and %d fills, after %d calls", got, len(blotter.Fills), len(calls))
+	}
+	if kept := wakes[1].Calls; len(kept) != 3 || kept[0].Reply != faulty || kept[1].Purpose != evidence.PurposeRepair || kept[2].Purpose != evidence.PurposeRepair {
+		t.Errorf("the evidence has %+v", kept)
+	}
+	lacks(t, d.Run("projector", "log", "mended"), "Sorry", "spt")
+	d.Refuses(2, "maxRepairs must be from 0 to 8", d.command("endless", "--max-repairs", "9")...)
+}
+
+func TestWhatTheEngineWouldRefuseIsMendedFirst(t *testing.T) {
+	doomed := `{"actions":[` + buy + `,{"kind":"supersede","document":"PLAN a\n  WHEN spot > sma(200,5m)\n  DO short 1 shares @ market"},` +
+		`{"kind":"scheduleWake","at":{"kind":"atClockET","clockET":"10:00"}},{"kind":"target","weights":{"XYZ":0.5}}]}`
+	d := newDesk(t, texts(providertest.Pass, doomed, doomed))
+	blotter := d.run("warned", append(fewWakes, "--max-repairs", "1")...)
+	holds(t, d.server.Calls()[2].Last(), "HISTORY 2d", "line 3: a cash account cannot sell short", "not after the frame's, 12:30", "the tape has no XYZ, only SYN")
+	if got := strings.Join(outcomes(blotter), " "); got != "turn turn turn" || len(blotter.Fills) != 1 || len(blotter.Notices) < 2 {
+		t.Errorf("a model that insists should lose only those actions: %s, %d fills, %+v", got, len(blotter.Fills), blotter.Notices)
+	}
+}
+
+func TestARepairCostsTimeOnAnHonestClock(t *testing.T) {
+	d := newDesk(t, func(call providertest.Call) reply {
+		if call.N > 1 {
+			return reply{Text: providertest.Pass}
+		}
+		time.Sleep(100 * time.Millisecond)
+		return reply{Text: "Hmm."}
+	})
+	d.run("honest", append(fewWakes, "--clock-honest", "--latency-buffer-ms", "0")...)
+	holds(t, d.server.Calls()[1].Last(), "The market is moving on")
+	opening := e2e.JSON[struct {
+		Wakes []struct {
+			Calls      []evidence.Call `json:"calls"`
+			MeasuredMs *int64          `json:"measuredMs"`
+		} `json:"wakes"`
+	}](d.Workspace, "projector", "wakes", "honest").Wakes[0]
+	if calls, charged := opening.Calls, opening.MeasuredMs; len(calls) != 3 || charged == nil || *charged < calls[0].LatencyMs+calls[1].LatencyMs+calls[2].LatencyMs {
+		t.Errorf("the turn was charged less than its calls took: %+v", opening)
+	}
+}
+
+func TestTheRulesAreThoseOfTheRun(t *testing.T) {
+	example := regexp.MustCompile(`(?m)^PLAN .*(\n  .*)*`)
+	d := newDesk(t, func(call providertest.Call) reply {
+		if plan := example.FindString(call.Last()); plan != "" && turnOf(call) == 0 {
+			return reply{Text: superseding(strings.NewReplacer("XYZ", "SYN", "vwap + 0.3%", "1").Replace(plan))}
+		}
+		return reply{Text: providertest.Pass}
+	})
+	d.run("cash", append(fewWakes, "--fee-share", "0.02", "--day-loss", "700")...)
+	blotter := d.run("margin", append(fewWakes, "--account", "margin", "--leverage", "3")...)
+	calls := d.server.Calls()
+	holds(t, calls[0].Last(), "account is cash", "$0.02 a share", "lost $700")
+	holds(t, calls[4].Last(), "account is margin", "3 times your equity")
+	if len(blotter.Fills) != 2 || blotter.Fills[0].Side != agent.Sell || len(blotter.Notices) > 0 {
+		t.Errorf("the example of a short gave %+v and %+v", blotter.Fills, blotter.Notices)
+	}
+}
