@@ -53,6 +53,7 @@ func TestOrdersByValue(t *testing.T) {
 		{name: "at the ask, rounded down", script: script{turns: at0931(worth(1099, "market")), tape: quiet}, story: "09:31:00 buy 10 @ 100"},
 		{name: "at its limit", script: script{turns: at0931(worth(1000, "125")), tape: quiet}, story: "09:31:00 buy 8 @ 100"},
 		{name: "at a briefing", script: script{turns: turns{"open": {worth(500, "market")}}, tape: quiet}, story: "09:30:00 buy 5 @ 100"},
+		{name: "with no price yet", script: script{turns: at0931(worth(500, "market")), tape: "09:30:00 XYZ quote 99.99 -\n10:15:00 XYZ quote 99.99 100"}, story: "10:15:00 buy 5 @ 100"},
 		{name: "with an option's multiplier", script: script{turns: at0931(calls), tape: quiet}, story: "09:31:00 buy 3 C100 @ 1"},
 		{name: "less than one share", script: script{turns: at0931(worth(99, "market")), tape: quiet}, story: "09:31:00 placeOrder qty"},
 	})

@@ -16,6 +16,9 @@ func (e *Engine) Run(limit fixed.Time) {
 		if e.exhaustive {
 			e.disturbAll()
 		}
+		if e.anyUnsent() {
+			e.due = 0 // Any instant may bring the price that it waits for.
+		}
 		arrival := e.venue.NextArrival()
 		instant := day.InstantFrom(min(arrival, e.nextOpening(), e.nextChoice(), max(min(e.due, e.renaming), e.at.AsOf+1)))
 		switch {

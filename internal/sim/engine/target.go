@@ -72,9 +72,11 @@ func (e *Engine) Target(weights map[string]float64, cause int64) {
 	e.afterAction()
 }
 
-// sendUnsent follows each step for as long as anything is unsent, and so lets no instant be passed over.
+func (u *unsent) anyUnsent() bool { return len(u.unsized)+len(u.targets) > 0 }
+
+// sendUnsent follows each step.
 func (e *Engine) sendUnsent() {
-	if len(e.unsized)+len(e.targets) == 0 {
+	if !e.anyUnsent() {
 		return
 	}
 	e.unsized = slices.DeleteFunc(e.unsized, func(o unsizedOrder) bool { return e.tryOrder(o.intent, o.cause) })
@@ -82,7 +84,6 @@ func (e *Engine) sendUnsent() {
 	if e.sendTargets(); e.changes != before {
 		e.afterAction()
 	}
-	e.due = 0
 }
 
 // sendTargets takes each target as far as it can go now. What opens waits for the others' sales only if it needs their money.
