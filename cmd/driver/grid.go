@@ -19,6 +19,7 @@ import (
 
 type gridCommand struct {
 	File        string            `arg:"" help:"A YAML file with name, tapes, agents, matrix, repeats, span, walk-forward and any key of 'driver run'."`
+	As          string            `hidden:"" placeholder:"PATH" help:"Read the file as if it were at this path. It is for programs that write a temporary one."`
 	Detach      bool              `xor:"mode" help:"Only queue the jobs, for 'driver work'."`
 	Estimate    bool              `xor:"mode" help:"Only count the runs, the calls and the dollars."`
 	MaxCost     *settings.Dollars `placeholder:"USD" help:"One cap on the grid's model calls, across all workers. It holds until another is given."`
@@ -40,7 +41,7 @@ Example:
 }
 
 func (c *gridCommand) Run(ctx context.Context, env *cli.Env) error {
-	file, err := gridfile.Load(c.File)
+	file, err := gridfile.LoadAs(c.File, cmp.Or(c.As, c.File))
 	if err != nil {
 		return errkind.BadInput.Mark(err)
 	}
@@ -99,8 +100,11 @@ func (c *gridCommand) finish(ctx context.Context, env *cli.Env, s *store.Store, 
 }
 
 func (c *gridCommand) advise(env *cli.Env, err error) error {
-	if err == nil {
+	switch {
+	case err == nil:
 		return nil
+	case c.As != "":
+		return fmt.Errorf("%w\nWhat is done is kept. To carry on, give the same grid again", err)
 	}
 	return fmt.Errorf("%w\nWhat is done is kept. To carry on: driver grid %s%s", err, run.Quote(c.File), storeFlag(env))
 }

@@ -43,7 +43,7 @@ func (c Command) Main() {
 	go func() { tuneHeap(); close(c.tuned); streams.Prepare() }()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(c.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	os.Exit(c.Run(whileOwned(ctx), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // answered is how kong's wish to exit, after --help or --version, gets back to Run.

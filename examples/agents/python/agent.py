@@ -1,7 +1,10 @@
 """Buys 100 shares below VWAP and sells them above it, or half an hour before the close."""
-import json, sys
 
-def decide(frame):
+import json
+import sys
+
+
+def decide(frame: dict) -> dict:
     market, kernel = frame["markets"][0], frame["kernel"]
     symbol, spot, vwap = market["symbol"], market["levels"]["spot"], market["levels"]["vwap"]
     if spot is None or vwap is None:  # A briefing has no prices yet.
@@ -13,6 +16,7 @@ def decide(frame):
     if kernel["positions"] and not cheap:
         return {"journal": f"out at {spot}", "actions": [{"kind": "flatten", "instrument": symbol}]}
     return {"actions": []}
+
 
 for line in sys.stdin:
     request = json.loads(line)

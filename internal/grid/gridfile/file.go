@@ -65,8 +65,11 @@ type reader struct {
 }
 
 // Load reads a grid's file. Its name is the file's unless it gives one.
-func Load(path string) (*File, error) {
-	entries, err := settings.ReadFile(path)
+func Load(path string) (*File, error) { return LoadAs(path, path) }
+
+// LoadAs reads the source as if it were at a path.
+func LoadAs(source, path string) (*File, error) {
+	entries, err := settings.ReadFileAs(source, path)
 	if err != nil {
 		return nil, err
 	}

@@ -86,8 +86,11 @@ const (
 )
 
 // ReadFile returns the top-level keys of a YAML or JSON file.
-func ReadFile(path string) ([]Entry, error) {
-	text, err := files.ReadText(path, maxFileBytes)
+func ReadFile(path string) ([]Entry, error) { return ReadFileAs(path, path) }
+
+// ReadFileAs is ReadFile for a file that stands for another, which gives errors their place and paths their folder.
+func ReadFileAs(source, path string) ([]Entry, error) {
+	text, err := files.ReadText(source, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}

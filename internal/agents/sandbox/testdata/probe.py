@@ -1,4 +1,5 @@
 """An agent whose first journal lists which of the things in targets.json it could reach."""
+
 import json
 import os
 import socket
@@ -58,5 +59,5 @@ def succeeds(probe: Callable[[], object]) -> bool:
 
 
 reached = " ".join(name for name, probe in probes.items() if succeeds(probe))
-for line in sys.stdin:
+for _ in sys.stdin:
     print(json.dumps({"actions": [], "journal": reached}), flush=True)

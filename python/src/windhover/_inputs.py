@@ -1,0 +1,59 @@
+"""Writes data frames and plans to files, for the commands to read."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def file_stem(name: object) -> str:
+    return re.sub(r"[^\w.+-]", "_", str(name))[:100].strip(".") or "_"
+
+
+def lacks_symbols(data: Any) -> bool:
+    """Reports whether data is a frame with no word in its first row or above its columns' names."""
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
+        cells = [cell for row in data.lazy().head(1).collect().rows() for cell in row]
+    elif pandas and isinstance(data, pandas.DataFrame) and data.columns.nlevels == 1:
+        cells = [*data.head(1).to_numpy().flat, *data.head(1).index.to_frame().to_numpy().flat]
+    else:
+        return False
+    has_column = any(re.search("symbol|ticker", str(name), re.IGNORECASE) for name in _column_names(data))
+    return not has_column and not any(isinstance(cell, str) and not cell[:1].isdigit() for cell in cells)
+
+
+def _column_names(data: Any) -> list[object]:
+    return data.collect_schema().names() if hasattr(type(data), "collect_schema") else [*data.columns, *data.index.names]
+
+
+def data_file(data: Any, stem: Path) -> str:
+    """Returns a path as it is, and writes a pandas or Polars frame to a file."""
+    if isinstance(data, str | os.PathLike):
+        return os.path.abspath(data)
+    # A frame can only be of a library that has been imported.
+    pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+    if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
+        data.lazy().sink_parquet(f"{stem}.parquet")
+    elif not (pandas and isinstance(data, pandas.DataFrame)):
+        raise TypeError(f"cannot load a {type(data).__name__}; give a pandas or Polars DataFrame, or a path")
+    elif data.columns.nlevels > 1:
+        # As yfinance returns it. `ingest` knows that header in a CSV file.
+        data.to_csv(f"{stem}.csv")
+        return f"{stem}.csv"
+    else:
+        if isinstance(data.index, pandas.DatetimeIndex) and data.index.name is None:
+            data = data.rename_axis("timestamp")
+        unwanted = all(name is None or name in data.columns for name in data.index.names)
+        data.reset_index(drop=unwanted).rename(columns=str).to_parquet(f"{stem}.parquet", index=False)
+    return f"{stem}.parquet"
+
+
+def plan_file(plan: str | os.PathLike[str], folder: Path, name: str = "plan") -> str:
+    """Any plan's text has white space in it. So text without any is a path, as is one line that ends in .kestrel."""
+    if not isinstance(plan, str) or len(plan.split()) == 1 or ("\n" not in plan and plan.endswith(".kestrel")):
+        return os.path.abspath(plan)
+    path = folder / f"{file_stem(name)}.kestrel"
+    path.write_text(plan, encoding="utf-8")
+    return str(path)

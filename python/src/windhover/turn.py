@@ -1,0 +1,93 @@
+"""What an agent answers with. docs/agents.md says what each action does."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from windhover._flags import text
+
+Action: TypeAlias = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that is decided at one wake. The journal is recorded before the actions."""
+
+    actions: Sequence[Action] = ()
+    journal: str = ""
+
+
+Answer: TypeAlias = Turn | Action | Sequence[Action] | None
+"""A turn, one action, several, or None to pass."""
+
+
+def target(weights: Mapping[str, float] | None = None, /, **more: float) -> Action:
+    """Trades each symbol to a signed part of the equity, as in `target(SPY=0.5)`."""
+    return {"kind": "target", "weights": dict(weights if weights is not None else {}) | more}
+
+
+def place_order(
+    side: Literal["buy", "sell", "short"],
+    instrument: str,
+    qty: float | None = None,
+    price: str | float = "market",
+    *,
+    value: float | None = None,
+    strike: float | None = None,
+    right: Literal["C", "P"] | None = None,
+    dte: int | None = None,
+) -> Action:
+    """Sends one order, sized by `qty` or by its `value` in dollars. A price is in the plan language, as in "ask+2c"."""
+    order = {"side": side, "instrument": instrument, "qty": qty, "value": value, "strike": strike, "right": right, "dte": dte}
+    given = {name: text(item) if isinstance(item, float) else item for name, item in order.items() if item is not None}
+    return {"kind": "placeOrder", "order": given | {"price": text(price)}}
+
+
+def cancel_order(ref: str) -> Action:
+    return {"kind": "cancelOrder", "ref": ref}
+
+
+def flatten(instrument: str) -> Action:
+    return {"kind": "flatten", "instrument": instrument}
+
+
+def supersede(document: str) -> Action:
+    """Replaces the standing document of plans, wakes and views."""
+    return {"kind": "supersede", "document": document}
+
+
+def schedule_wake(at: float | str, reason: str = "") -> Action:
+    """Asks for a wake in so many minutes, or at a time such as "10:30"."""
+    when = {"kind": "atClockET", "clockET": at} if isinstance(at, str) else {"kind": "inMinutes", "minutes": at}
+    return {"kind": "scheduleWake", "at": when, "reason": reason}
+
+
+def stand_down(reason: str = "") -> Action:
+    """Withdraws the standing document. It never sells."""
+    return {"kind": "standDown", "reason": reason}
+
+
+def as_json(answer: Answer) -> dict[str, object]:
+    match answer:
+        case None:
+            return {"actions": []}
+        case Turn():
+            return {"actions": list(answer.actions), "journal": answer.journal}
+        case Mapping():
+            return dict(answer) if "actions" in answer else {"actions": [answer]}
+        case list() | tuple():
+            return {"actions": answer}
+    raise TypeError(f"{answer!r} is not a turn; return an action such as windhover.target(SPY=0.5), a list of them, a Turn or None")
+
+
+def encode(value: object) -> bytes:
+    return json.dumps(value, allow_nan=False, default=_plain).encode()
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"a turn cannot hold {value!r}")
