@@ -280,7 +280,7 @@ func (o *object) weights() map[string]float64 {
 		return nil
 	}
 	weights := make(map[string]float64, len(inner.members))
-	for _, symbol := range slices.Sorted(maps.Keys(inner.members)) {
+	for _, symbol := range slices.Sorted(maps.Keys(inner.members)) { //nolint:forbidigo // sorted
 		var weight float64
 		// A null may be an unknown that a program worked out, and must not be taken for flat.
 		if !inner.number(symbol, "a number", &weight) || len(inner.faults) > 0 {

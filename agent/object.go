@@ -104,7 +104,7 @@ func (o *object) whole(name string, into *int64) bool {
 func (o *object) finish(fields string) error {
 	const mostNamed = 4
 	var unknown []string
-	for _, name := range slices.Sorted(maps.Keys(o.members)) {
+	for _, name := range slices.Sorted(maps.Keys(o.members)) { //nolint:forbidigo // sorted
 		if o.members[name].Kind() != 'n' && len(unknown) < mostNamed {
 			unknown = append(unknown, fmt.Sprintf("%.40q", name))
 		}

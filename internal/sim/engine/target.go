@@ -48,7 +48,7 @@ func (t *target) blocked() bool { return slices.ContainsFunc(t.awaited, (*order)
 // It replaces the earlier turns' orders in that symbol.
 func (e *Engine) Target(weights map[string]float64, cause int64) {
 	accepted := e.Accept(agent.KindTarget, "", cause)
-	for _, symbol := range slices.Sorted(maps.Keys(weights)) {
+	for _, symbol := range slices.Sorted(maps.Keys(weights)) { //nolint:forbidigo // sorted
 		t := &target{name: lang.Ticker(symbol), weight: weights[symbol], cause: cause, accepted: accepted}
 		book := e.at.Day.Underlying(t.name, e.Listed())
 		// A briefing knows only the first instant's symbols, so there any other may still come.

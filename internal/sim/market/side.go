@@ -107,9 +107,9 @@ type SignalValue struct {
 
 // Signals returns the latest value of each number that has had one by t, in order of name and symbol.
 func (d *Day) Signals(t fixed.Time) (values []SignalValue) {
-	for _, name := range slices.Sorted(maps.Keys(d.side.signals)) {
+	for _, name := range slices.Sorted(maps.Keys(d.side.signals)) { //nolint:forbidigo // sorted
 		tracks := d.side.signals[name]
-		for _, symbol := range slices.Sorted(maps.Keys(tracks)) {
+		for _, symbol := range slices.Sorted(maps.Keys(tracks)) { //nolint:forbidigo // sorted
 			if latest := tracks[symbol].From(t)[0]; latest.Known() {
 				values = append(values, SignalValue{name, symbol, latest})
 			}
