@@ -171,7 +171,7 @@ func (b *live) appendRows(rows []byte, ms int) []byte {
 }
 
 // timeFills follows a bus to its end, and returns each fill's latency in milliseconds.
-func timeFills(ctx context.Context, commits *streams.Reader, written []atomic.Int64) (latencies []float64, err error) {
+func timeFills(ctx context.Context, commits store.BusFollower, written []atomic.Int64) (latencies []float64, err error) {
 	defer commits.Close()
 	var batch bus.Batch
 	for {

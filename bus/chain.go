@@ -16,23 +16,27 @@ type Chain struct {
 
 // Append links the event to the chain, and appends its line, with a newline, to lines.
 func (c *Chain) Append(lines []byte, event *Event) ([]byte, error) {
-	event.Seq, event.Prev = c.Count, c.Head
-	longer, err := event.appendCanonical(lines)
+	writer := Writer{Chain: *c}
+	lines, err := writer.Append(lines, event)
+	*c = writer.Chain
+	return lines, err
+}
+
+// Writer is a Chain for many events. What an event's turn points to must not change afterwards.
+type Writer struct {
+	Chain
+	encoder encoder
+}
+
+// Append is that of a Chain.
+func (w *Writer) Append(lines []byte, event *Event) ([]byte, error) {
+	event.Seq, event.Prev = w.Count, w.Head
+	longer, err := w.encoder.appendEvent(lines, event)
 	if err != nil {
 		return lines, fmt.Errorf("encode event %d: %w", event.Seq, err)
 	}
-	c.Count, c.Head = c.Count+1, canon.Sum(longer[len(lines):])
+	w.Chain = Chain{w.Count + 1, canon.Sum(longer[len(lines):])}
 	return append(longer, '\n'), nil
-}
-
-// appendCanonical appends the event's line without a newline. Orders and plans make up most of a
-// bus, so they are spared the sorting of names.
-func (e *Event) appendCanonical(lines []byte) ([]byte, error) {
-	if e.Type == TypePlan || e.Type == TypeOrder && (e.Order == nil || e.Order.Why == nil) {
-		return canon.AppendSorted(lines, e)
-	}
-	line, err := canon.Marshal(e)
-	return append(lines, line...), err
 }
 
 // Batch is a run of consecutive events, both typed and as their lines.

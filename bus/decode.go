@@ -48,7 +48,8 @@ func Verify(lines []byte, end Chain) (Batch, error) {
 	return NewReader(bytes.NewReader(lines), &end).All()
 }
 
-func (e *Event) decode(line []byte, seq int64, scratch *[]byte) error {
+func (r *Reader) decode(e *Event, line []byte) error {
+	seq := r.at.Count
 	fault := func(format string, args ...any) error {
 		return &Fault{Seq: seq, Problem: fmt.Sprintf(format, args...)}
 	}
@@ -73,7 +74,7 @@ func (e *Event) decode(line []byte, seq int64, scratch *[]byte) error {
 		return fault("must hold one payload, the one that its type %.20q names", e.Type)
 	}
 	var err error
-	if *scratch, err = e.appendCanonical((*scratch)[:0]); err != nil || !bytes.Equal(*scratch, line) {
+	if r.scratch, err = r.encoder.appendEvent(r.scratch[:0], e); err != nil || !bytes.Equal(r.scratch, line) {
 		return e.Faultf("was changed: it is not in canonical form")
 	}
 	switch {

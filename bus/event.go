@@ -29,7 +29,7 @@ const (
 )
 
 // Event is one line of the bus. It has exactly one payload, the one that Type names.
-// The fields of Event, Order and Plan must stand in canonical order, because they are not sorted.
+// A new field needs a line in encode.go, which a test holds to these tags.
 type Event struct {
 	Adjustment *Adjustment `json:"adjustment,omitzero"`
 	// Cause is the Seq of the event that led to this one. META causes nothing, so zero is none.

@@ -25,6 +25,7 @@ type Reader struct {
 	lastType Type
 	// scratch is where each event is encoded again, to be compared with its line.
 	scratch []byte
+	encoder encoder
 	err     error
 }
 
@@ -108,7 +109,7 @@ func (r *Reader) readEvent(batch *Batch) (err error) {
 	line := batch.Lines[start : len(batch.Lines)-1]
 	batch.Events = append(batch.Events, Event{})
 	event := &batch.Events[len(batch.Events)-1]
-	if err := event.decode(line, r.at.Count, &r.scratch); err != nil {
+	if err := r.decode(event, line); err != nil {
 		return err
 	}
 	if event.Prev != r.at.Head {

@@ -3,9 +3,10 @@
 package canon
 
 import (
-	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -27,15 +28,6 @@ func Marshal[T any](value T) ([]byte, error) {
 	}
 	err = (*jsontext.Value)(&data).Canonicalize()
 	return data, err
-}
-
-// AppendSorted appends what Marshal returns, without the pass that sorts names, which costs twice as much as the
-// rest. The value must hold no map, no integer beyond 2^53, and only structs whose fields are
-// declared in the order of their JSON names.
-func AppendSorted[T any](data []byte, value T) ([]byte, error) {
-	buffer := bytes.NewBuffer(data)
-	err := json.MarshalWrite(buffer, value, anyText)
-	return buffer.Bytes(), err
 }
 
 var anyText = jsontext.AllowInvalidUTF8(true)
@@ -64,4 +56,29 @@ func (h *Hash) UnmarshalText(text []byte) error {
 	}
 	_, err := hex.Decode(h[:], text)
 	return err
+}
+
+// Hashes is a long list in little room. Its text form is the hashes' bytes in base64.
+type Hashes []Hash
+
+// AppendText appends the list in base64.
+func (h Hashes) AppendText(text []byte) ([]byte, error) {
+	joined := make([]byte, 0, len(h)*sha256.Size)
+	for i := range h {
+		joined = append(joined, h[i][:]...)
+	}
+	return base64.StdEncoding.AppendEncode(text, joined), nil
+}
+
+// UnmarshalText reads what AppendText wrote.
+func (h *Hashes) UnmarshalText(text []byte) error {
+	joined, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil || len(joined)%sha256.Size != 0 {
+		return errors.New("it is not a list of hashes in base64")
+	}
+	*h = make(Hashes, len(joined)/sha256.Size)
+	for i := range *h {
+		(*h)[i] = Hash(joined[i*sha256.Size:])
+	}
+	return nil
 }

@@ -16,6 +16,9 @@ const (
 
 // OfPrice returns this part of a price, rounded up.
 func (r Rate) OfPrice(price Price) Price {
+	if r == 0 {
+		return 0
+	}
 	return Price(Scale(int64(price), int64(r), int64(100*Percent), true))
 }
 

@@ -24,16 +24,16 @@ import (
 func TestAChangedDigitIsNamed(t *testing.T) {
 	w := withPlanRun(t)
 	batch := bustest.Chain(t, eventsOf(w, "first"))
-	fill := firstFill(batch.Events)
 	batch.Lines = bytes.Replace(batch.Lines, []byte(`"price":"100.02"`), []byte(`"price":"100.01"`), 1)
 	plant(t, w, "changed", batch)
-	named := fmt.Sprintf("event %d (ORDER) was changed", fill.Seq)
+	// All but META are in one packed record.
+	named := fmt.Sprintf("event 1 was changed, or another up to event %d", batch.End.Count-1)
 	for _, command := range []string{"audit", "blotter", "log", "wakes"} {
 		w.Refuses(1, named, "projector", command, "changed")
 	}
 	w.Refuses(1, "1 run could not be projected", "projector", "follow", "--once")
 	wantAll(t, w.Run("projector", "ls"), "damaged", named)
-	wantAll(t, w.Try("projector", "audit", "--json").Stdout, `"ok":false`, fmt.Sprintf(`"event":%d`, fill.Seq), `"verdict":"passed"`)
+	wantAll(t, w.Try("projector", "audit", "--json").Stdout, `"ok":false`, `"event":1`, `"verdict":"passed"`)
 }
 
 // cheapen makes the first fill a cent better, and keeps the books straight.

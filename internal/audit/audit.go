@@ -12,7 +12,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
@@ -126,12 +125,15 @@ func checkResult(s *subject, summary *projector.Summary, report *Report) error {
 	if len(s.result) == 0 {
 		return nil
 	}
-	digest, kept := projection.NewDigest(summary), new(projection.Digest)
-	readable := json.Unmarshal(s.result, kept) == nil
+	digest := projection.NewDigest(summary)
+	kept, err := projection.ParseDigest(s.result)
+	if err != nil {
+		return fmt.Errorf("the result in the list of runs cannot be read: %w", err)
+	}
 	if predatesTrust(summary, kept.Trust) {
 		digest.Trust, digest.Given = "", nil
 	}
-	if s.gap == evidenceRemoved && readable {
+	if s.gap == evidenceRemoved {
 		digest.Spend = kept.Spend
 	} else if report.Spend != nil && report.Spend.Calls > 0 {
 		digest.Spend = new(*report.Spend)
@@ -139,7 +141,11 @@ func checkResult(s *subject, summary *projector.Summary, report *Report) error {
 			digest.Spend.Repairs = 0 // Release 1.0.0 did not count them.
 		}
 	}
-	return compare("the result in the list of runs", s.result, digest)
+	plain, err := canon.Marshal(kept)
+	if err != nil {
+		return err
+	}
+	return compare("the result in the list of runs", plain, digest)
 }
 
 // predatesTrust reports whether a kept result is one that release 1.0.0 wrote, and so rightly names no level.

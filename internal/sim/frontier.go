@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -42,6 +43,15 @@ type frontier struct {
 	spent, coalesced         int
 	// today and total count deliveries, the backstop's too.
 	today, total int
+}
+
+// wakePolicyOf spares a fixed plan or a baseline the default cadence and backstop, at which it could only pass.
+func wakePolicyOf(meta *bus.Meta) bus.WakePolicy {
+	policy, usual := meta.Judge.Wakes, bus.DefaultJudge().Wakes
+	if meta.Config.Mechanical() && policy.EveryMs == usual.EveryMs && policy.StalenessMs == usual.StalenessMs {
+		policy.EveryMs, policy.StalenessMs = 0, math.MaxInt64
+	}
+	return policy
 }
 
 func newFrontier(policy bus.WakePolicy) (frontier, error) {

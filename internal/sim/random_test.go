@@ -31,7 +31,8 @@ func randomGame(t *rapid.T) (game, tapetest.Shape) {
 	}
 	g.judge.RUSD = []fixed.Money{500, 20_000, 100_000}[r.IntN(3)] * fixed.Dollar
 	g.judge.DayLoss = []fixed.Money{30 * fixed.Dollar, g.judge.RUSD, g.judge.RUSD}[r.IntN(3)]
-	g.judge.Wakes.MaxPerDay = 20
+	// Under the default backstop a backtest would have no cadence.
+	g.judge.Wakes.MaxPerDay, g.judge.Wakes.StalenessMs = 20, g.judge.Wakes.StalenessMs+1
 	g.judge.OrderLatencyMs = pick(r, []int64{0, 0, 50, 50, 1000, 90_000})
 	if shape.WholeSeconds && r.IntN(2) == 0 {
 		g.judge.OrderLatencyMs = 0 // so that an action can fill at the very time of a quote

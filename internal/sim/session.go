@@ -53,9 +53,11 @@ const (
 type Session struct {
 	meta   bus.Meta
 	engine *engine.Engine
-	chain  bus.Chain
+	chain  bus.Writer
 	batch  bus.Batch
-	err    error
+	// rehearsal means that events are only counted.
+	rehearsal bool
+	err       error
 
 	phase phase
 	day   *market.Day
@@ -79,7 +81,7 @@ func New(meta bus.Meta) (*Session, error) {
 	if err := stamp(&meta); err != nil {
 		return nil, err
 	}
-	wakes, err := newFrontier(meta.Judge.Wakes)
+	wakes, err := newFrontier(wakePolicyOf(&meta))
 	if err != nil {
 		return nil, err
 	}
@@ -233,7 +235,7 @@ func (s *Session) Drain() bus.Batch {
 // Lend is Drain, except that the batch's slices last only until the next Advance or Answer.
 func (s *Session) Lend() bus.Batch {
 	batch := s.batch
-	batch.End, s.batch = s.chain, s.batch.Emptied()
+	batch.End, s.batch = s.chain.Chain, s.batch.Emptied()
 	return batch
 }
 
@@ -253,9 +255,16 @@ func (s *Session) Absent() []string {
 	return s.absent
 }
 
+// Rehearse makes a session that has not begun give its events with no lines and no hashes. They are otherwise the same.
+func (s *Session) Rehearse() { s.rehearsal = true }
+
 func (s *Session) log(event bus.Event) int64 {
 	s.batch.Events = append(s.batch.Events, event)
 	logged := &s.batch.Events[len(s.batch.Events)-1]
+	if s.rehearsal {
+		logged.Seq, s.chain.Count = s.chain.Count, s.chain.Count+1
+		return logged.Seq
+	}
 	var err error
 	s.batch.Lines, err = s.chain.Append(s.batch.Lines, logged)
 	s.fail(err)

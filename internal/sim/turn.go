@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
@@ -96,7 +97,7 @@ func (s *Session) Answer(capture agent.Capture) {
 // prepare gives the capture as the bus will hold it, so that a replay starts from the same
 // value, and parses its documents. A turn with any fault becomes a stand-down.
 func (s *Session) prepare(given agent.Capture) (agent.Capture, pendingTurn) {
-	capture, err := asRecorded(given)
+	capture, err := s.asRecorded(given)
 	if err != nil {
 		capture = agent.Undecodable(err.Error())
 		capture.MeasuredMs = given.MeasuredMs
@@ -150,11 +151,12 @@ func Explained(turn *bus.Turn) *agent.Capture {
 	return &capture
 }
 
-func asRecorded(given agent.Capture) (recorded agent.Capture, err error) {
+func (s *Session) asRecorded(given agent.Capture) (recorded agent.Capture, err error) {
 	if err = given.Turn.Validate(); err != nil {
 		return recorded, err
 	}
-	if len(given.Turn.Actions) == 0 {
+	// Only text that is not UTF-8, and numbers, can come back from JSON otherwise.
+	if len(given.Turn.Actions) == 0 || s.meta.Config.Mechanical() && utf8.ValidString(s.meta.Plan) {
 		return given, nil
 	}
 	data, err := canon.Marshal(given)

@@ -1,14 +1,10 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sort"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/streams"
@@ -132,8 +128,10 @@ func (s *Store) BusLines(ctx context.Context, run *Run) *BusLines {
 		commit, err := log.Next(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil, io.EOF
+		} else if err != nil {
+			return nil, inRun(run, err)
 		}
-		return commit, inRun(run, err)
+		return linesOf(commit)
 	}}
 }
 
@@ -164,85 +162,17 @@ func (l *BusLines) Close() error {
 	return nil
 }
 
-// FollowBus returns a reader whose records are a run's commits, each some whole lines. It waits
-// for more even after the last, which the caller knows by its SETTLE.
-func (s *Store) FollowBus(run *Run) *streams.Reader { return s.buses.Log(run.key()).Follow() }
+// BusFollower reads a run's commits as they land. It waits for more even after the last, which the caller knows by its SETTLE.
+type BusFollower struct{ *streams.Reader }
 
-// BusWriter commits to one run. One goroutine uses it. Of two writers on a run, the first to
-// commit carries on and the other gets ErrConflict.
-type BusWriter struct {
-	store  *Store
-	run    *Run
-	writer *streams.Writer
-	chain  bus.Chain
-	// unchecked says that the bus is only presumed empty, and may instead have been lost.
-	unchecked bool
-	// history holds the short ids that the bus has named and the run's record has yet to.
-	history []string
-}
+// FollowBus starts following a run. The caller closes the follower.
+func (s *Store) FollowBus(run *Run) BusFollower { return BusFollower{s.buses.Log(run.key()).Follow()} }
 
-// WriteBus starts committing after all that a reader has read, which must have reached the end, or
-// with nil at the start of a new run.
-func (s *Store) WriteBus(run *Run, after *BusReader) *BusWriter {
-	log := s.buses.Log(run.key())
-	if after == nil {
-		return &BusWriter{store: s, run: run, writer: log.Writer(streams.Position{}), unchecked: !run.fresh}
-	}
-	return &BusWriter{store: s, run: run, writer: log.Writer(after.lines.log.Position()), chain: after.Chain(), history: after.history}
-}
-
-// Stage queues a batch, to be stored while the caller works on. It is sure to be durable only after
-// the next Append or Settle. Of its Events only HISTORY is used.
-func (w *BusWriter) Stage(ctx context.Context, batch bus.Batch) error {
-	return inRun(w.run, w.add(ctx, batch))
-}
-
-func (w *BusWriter) add(ctx context.Context, batch bus.Batch) error {
-	if w.unchecked {
-		if w.run.State == Removed {
-			return removed(w.run)
-		}
-		if _, err := w.store.buses.Log(w.run.key()).End(ctx); err != nil {
-			return err
-		}
-		w.unchecked = false
-	}
-	if len(batch.Lines) == 0 {
-		return nil
-	}
-	if lines := int64(bytes.Count(batch.Lines, []byte{'\n'})); w.chain.Count+lines != batch.End.Count {
-		return fmt.Errorf("%d lines that end at event %d do not follow the %d that are committed", lines, batch.End.Count, w.chain.Count)
-	}
-	w.chain, w.history = batch.End, withHistory(w.history, batch.Events)
-	return w.writer.Add(ctx, batch.Lines)
-}
-
-// Append commits a batch, all or none, and returns once it and all that was staged are durable.
-func (w *BusWriter) Append(ctx context.Context, batch bus.Batch) error {
-	err := w.add(ctx, batch)
-	if err == nil && w.chain.Count > 0 {
-		_, err = w.writer.Commit(ctx)
-	}
-	if err != nil || len(w.history) == 0 {
-		return inRun(w.run, err)
-	}
-	named := w.history
-	w.history = nil
-	return w.store.changeRun(ctx, new(*w.run), func(r *Run) { r.noteHistory(named) })
-}
-
-// Settle commits the last batch, which may be empty, and records the run as settled with a Result,
-// which may be nil. The Run that the writer was given is brought up to date.
-func (w *BusWriter) Settle(ctx context.Context, batch bus.Batch, result jsontext.Value) error {
-	if err := w.add(ctx, batch); err != nil {
-		return inRun(w.run, err)
-	}
-	end, err := w.writer.Flush(ctx)
+// Next returns some whole lines.
+func (f BusFollower) Next(ctx context.Context) ([]byte, error) {
+	record, err := f.Reader.Next(ctx)
 	if err != nil {
-		return inRun(w.run, err)
+		return nil, err
 	}
-	return w.store.changeRun(ctx, w.run, func(r *Run) {
-		r.State, r.Chain, r.End, r.Result = Settled, w.chain, end, result
-		r.noteHistory(w.history)
-	})
+	return linesOf(record)
 }

@@ -2,10 +2,13 @@ package store_test
 
 import (
 	"bytes"
-	"strings"
+	"encoding/hex"
+	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/windhover-sim/windhover/bus"
+	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/store"
 )
 
@@ -17,7 +20,7 @@ func TestABusCanBeReadAgainFromAnyPlace(t *testing.T) {
 	var whole bus.Batch
 	// Some commits share a message of the log, and some span several.
 	for i := range 24 {
-		batch := batchAfter(whole.End, strings.Repeat("x", []int{10, 90_000, 700_000, 200_000}[i%4]))
+		batch := batchAfter(whole.End, hex.EncodeToString(noise(byte(i), 1, []int{5, 90_000, 400_000, 100_000}[i%4])[0]))
 		check(t, writer.Stage(ctx, batch))
 		whole.Lines, whole.End = append(whole.Lines, batch.Lines...), batch.End
 	}
@@ -41,5 +44,18 @@ func TestABusCanBeReadAgainFromAnyPlace(t *testing.T) {
 		if err != nil || !bytes.Equal(got.Lines, want) || got.End != whole.End {
 			t.Errorf("from %+v came %d bytes and not %d: %v", place, len(got.Lines), len(want), err)
 		}
+	}
+}
+
+func TestARunOfManyTapesKeepsThem(t *testing.T) {
+	t.Parallel()
+	s := open(t, t.TempDir())
+	var tapes []store.TapeRef
+	for i := range 40 {
+		tapes = append(tapes, store.TapeRef{Name: fmt.Sprint("é \"", i), ID: canon.Hash{byte(i)}})
+	}
+	check(t, s.WriteBus(createRun(t, s, "long", tapes...), nil).Settle(t.Context(), batchAfter(bus.Chain{}, "x"), []byte("7")))
+	if run, err := s.Run(t.Context(), "long"); err != nil || !slices.Equal(run.Tapes, tapes) || string(run.Result) != "7" {
+		t.Errorf("got %+v, %v", run, err)
 	}
 }

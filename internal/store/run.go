@@ -75,13 +75,8 @@ type Run struct {
 // key names the run's bus, evidence and projection, and its tombstone once the name is reused.
 func (r *Run) key() string { return fmt.Sprintf("%s.%d", streams.Token(r.Name), r.Generation) }
 
-func decodeRun(entry streams.Entry) (*Run, error) {
-	run := &Run{revision: entry.Revision}
-	return run, decode(entry, run)
-}
-
 func (s *Store) putRun(ctx context.Context, key string, run *Run, revision streams.Position) (streams.Position, error) {
-	value, err := encode(run)
+	value, err := encodeRun(run)
 	if err != nil {
 		return revision, err
 	}

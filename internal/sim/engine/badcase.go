@@ -39,9 +39,14 @@ func (p *plan) trueAtWorst(c *clause) bool {
 // atClosesOnly reports whether an EXIT asks, by `every`, to be judged on nothing inside a bar.
 func (c *clause) atClosesOnly() bool { return c.def.Reads.Any(lang.ReadsEvery) }
 
+// seesInsideBars reports whether an EXIT could be true at a bar's worst, and false at its close.
+func (c *clause) seesInsideBars() bool {
+	return c.def.Reads.Any(lang.ReadsSpot|lang.ReadsPnL) && !c.atClosesOnly()
+}
+
 // watchesBars reports whether the inside of a bar could set off any of the plan's exits.
 func (p *plan) watchesBars() bool {
-	return len(p.def.Stops) > 0 || slices.ContainsFunc(p.exits, func(c exitClause) bool { return !c.atClosesOnly() })
+	return len(p.def.Stops) > 0 || slices.ContainsFunc(p.exits, func(c exitClause) bool { return c.seesInsideBars() })
 }
 
 // worstSpot returns the extreme of this instant's bar that is worst for the holding, if there is a bar.

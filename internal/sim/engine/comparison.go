@@ -92,7 +92,7 @@ func (o *operand) ahead(s *scope, limit fixed.Time) (market.Track, fixed.Time) {
 	if o.curve == nil {
 		return o.last[:], s.steadyValueUntil(o.raw, limit)
 	}
-	return o.curve.Track().From(s.e.at.Now), limit
+	return o.curve.From(s.e.at.Now), limit
 }
 
 func (c *comparison) eval(s *scope) Truth {

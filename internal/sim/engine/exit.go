@@ -81,7 +81,7 @@ func (p *plan) checkExits() {
 	for i := range p.exits {
 		c := &p.exits[i]
 		active := p.holds() && urgencyOf(c.price) > p.urgency()
-		atWorst := active && p.trueAtWorst(&c.clause)
+		atWorst := active && c.seesInsideBars() && p.trueAtWorst(&c.clause)
 		if c.check(&p.scope, active) || atWorst {
 			p.beginExit(exit{code: codeExit, cause: p.firedSeq, price: c.price})
 		}

@@ -11,9 +11,11 @@ import (
 
 // Supersede replaces the standing document. An empty one is a stand-down.
 func (e *Engine) Supersede(document *lang.Document, cause int64) {
-	e.document, e.canonicals = document, make([]string, len(document.Plans))
-	for i, def := range document.Plans {
-		e.canonicals[i] = def.Canonical()
+	if document != e.document {
+		e.document, e.canonicals = document, make([]string, len(document.Plans))
+		for i, def := range document.Plans {
+			e.canonicals[i] = def.Canonical()
+		}
 	}
 	e.adoptUniverses(document)
 	e.chooseMembers()

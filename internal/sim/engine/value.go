@@ -119,7 +119,7 @@ func (s *scope) steadyValueUntil(x *lang.Expr, limit fixed.Time) fixed.Time {
 		return at.Now + 1
 	case x.OnMarket():
 		if curve := s.curve(x, s.signal); curve != nil {
-			return min(limit, curve.Track().From(at.Now).NextPoint())
+			return min(limit, curve.From(at.Now).NextPoint())
 		}
 		return min(limit, s.nextBinding())
 	}

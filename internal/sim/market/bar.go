@@ -2,6 +2,7 @@ package market
 
 import (
 	"math"
+	"slices"
 	"sort"
 	"time"
 
@@ -35,8 +36,17 @@ func (b *Bar) FreshUntil() fixed.Time {
 	return b.TS.Add(tape.FreshFor(b.Interval()))
 }
 
+// barIndex keeps its answer, which a step asks for many times over.
 func (b *Book) barIndex(t fixed.Time) int {
-	return sort.Search(len(b.bars), func(i int) bool { return b.bars[i].TS > t }) - 1
+	bars, i := b.bars, b.lastBar
+	if i >= len(bars) || bars[i].TS > t || i+1 < len(bars) && bars[i+1].TS <= t {
+		i = 0
+		for n := len(bars); n > 1; n -= n / 2 {
+			i += n / 2 & ifThrough(bars[i+n/2].TS, t)
+		}
+		b.lastBar = i
+	}
+	return i
 }
 
 // Bar returns the last bar through t, which is zero if there has been none.
@@ -67,6 +77,12 @@ type flow struct {
 // trade is passed over, since the trades have told it already.
 func (b *Book) readPrints() {
 	trades, bars := &b.rows.Trades, &b.rows.Bars
+	if count := len(bars.TS); count > 0 {
+		b.bars, b.flows = slices.Grow(b.bars, count), slices.Grow(b.flows, count)
+		if b.path != nil {
+			b.path.spot, b.path.seconds = slices.Grow(b.path.spot, count), slices.Grow(b.path.seconds, count)
+		}
+	}
 	row := 0
 	for i, ts := range bars.TS {
 		row = b.readTrades(row, ts)

@@ -36,6 +36,7 @@ type Book struct {
 	// recalled is the answer to the latest call of Quote, which a step asks for many times over.
 	recalled   Quote
 	recalledAt fixed.Time
+	lastBar    int
 
 	// lostAsks holds each ask of an option that was withdrawn, with the time of that.
 	lostAsks Track

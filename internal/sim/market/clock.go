@@ -10,7 +10,7 @@ import (
 // Reading returns what the clock reads at an instant. A bar or a sample is stamped at its
 // interval's last nanosecond, and the clock then reads the interval's end.
 func (d *Day) Reading(instant fixed.Time) fixed.Time {
-	if _, ends := slices.BinarySearch(d.intervalEnds, instant); ends {
+	if firstFrom(d.intervalEnds, instant) == instant && instant != fixed.Never {
 		return instant + 1
 	}
 	return instant
@@ -26,6 +26,7 @@ func (d *Day) firstReading(t fixed.Time) fixed.Time {
 
 func (d *Day) noteIntervalEnds(block *tape.Block) {
 	before := len(d.intervalEnds)
+	d.intervalEnds = slices.Grow(d.intervalEnds, min(len(block.Bars.TS), minutesIn(d)))
 	note := func(ts fixed.Time) {
 		if n := len(d.intervalEnds); n == before || d.intervalEnds[n-1] != ts {
 			d.intervalEnds = append(d.intervalEnds, ts)

@@ -12,8 +12,9 @@ import (
 type Curve interface {
 	// At returns the value at an instant of the window.
 	At(instant fixed.Time) Ratio
-	// Track returns the values over the window.
+	// Track returns the values over the window, and From those from the one that stands at t.
 	Track() Track
+	From(t fixed.Time) Track
 	// sample returns the value at the last nanosecond of any second that has been read, or at ended.
 	sample(t fixed.Time) Ratio
 }
@@ -25,6 +26,7 @@ type constantCurve Ratio
 
 func (c constantCurve) At(fixed.Time) Ratio     { return Ratio(c) }
 func (c constantCurve) sample(fixed.Time) Ratio { return Ratio(c) }
+func (c constantCurve) From(fixed.Time) Track   { return c.Track() }
 func (c constantCurve) Track() Track            { return Track{{Ratio: Ratio(c)}} }
 
 // sessionCurve is a series that starts afresh in each session.
@@ -35,9 +37,11 @@ type sessionCurve struct {
 	book   *Book
 	whole  *Earlier
 	series *Series
+	last   int
 }
 
-func (c *sessionCurve) At(instant fixed.Time) Ratio { return c.Track().At(instant) }
+func (c *sessionCurve) At(instant fixed.Time) Ratio { return c.From(instant)[0].Ratio }
+func (c *sessionCurve) From(t fixed.Time) Track     { return c.Track().near(&c.last, t) }
 
 func (c *sessionCurve) Track() Track {
 	if c.f.Op == lang.OpSignal {
@@ -107,6 +111,8 @@ func (p *pointwise) At(instant fixed.Time) Ratio {
 	return p.apply(p.values)
 }
 
+func (p *pointwise) From(t fixed.Time) Track { return p.Track().From(t) }
+
 func (p *pointwise) sample(t fixed.Time) Ratio {
 	for i, arg := range p.args {
 		p.values[i] = arg.sample(t)
@@ -145,14 +151,16 @@ type stepped struct {
 	extend func()
 	day    *Day
 	window int
+	last   int
 }
 
 func (s session) stepped() *stepped {
 	return &stepped{track: unknownTrack(), day: s.today, window: -1}
 }
 
-func (c *stepped) At(instant fixed.Time) Ratio { return c.Track().At(instant) }
-func (c *stepped) sample(t fixed.Time) Ratio   { return c.Track().At(t) }
+func (c *stepped) At(instant fixed.Time) Ratio { return c.From(instant)[0].Ratio }
+func (c *stepped) sample(t fixed.Time) Ratio   { return c.At(t) }
+func (c *stepped) From(t fixed.Time) Track     { return c.Track().near(&c.last, t) }
 
 func (c *stepped) Track() Track {
 	if c.window != c.day.windows && c.extend != nil {

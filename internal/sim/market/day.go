@@ -261,15 +261,14 @@ func (d *Day) Fidelity() string {
 
 // countThrough returns how many times in a sorted column are at or before t.
 func countThrough(column []fixed.Time, t fixed.Time) int {
-	low, high := 0, len(column)
-	for low < high {
-		if middle := int(uint(low+high) >> 1); column[middle] <= t {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	if len(column) == 0 {
+		return 0
 	}
-	return low
+	last := 0
+	for n := len(column); n > 1; n -= n / 2 {
+		last += n / 2 & ifThrough(column[last+n/2], t)
+	}
+	return last + 1&ifThrough(column[last], t)
 }
 
 func firstFrom(column []fixed.Time, t fixed.Time) fixed.Time {

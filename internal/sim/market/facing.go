@@ -117,7 +117,13 @@ func (c *Cursor) NextOutside(book *Book, bid, ask Band) fixed.Time {
 	if book.Quoted(c.Now) {
 		return book.nextQuoteOutside(c.Now, bid, ask)
 	}
+	// Where the assumed prices never fall as spot rises, all between two spots that were inside are too.
+	rises, inside := book.Kind != instrument.Option && !book.Signed(), Band{Low: fixed.MaxPrice, High: -fixed.MaxPrice}
 	return min(book.quotedAt, book.NextBar(c.Now, func(bar *Bar) bool {
+		if rises && bar.Low >= inside.Low && bar.High <= inside.High {
+			return false
+		}
+		inside = Band{Low: min(inside.Low, bar.Low), High: max(inside.High, bar.High)}
 		for _, spot := range [...]fixed.Price{bar.Low, bar.High, bar.Open, bar.Close} {
 			if bid != AnyPrice && !bid.holds(c.Assumed(book, spot, agent.Sell)) || ask != AnyPrice && !ask.holds(c.Assumed(book, spot, agent.Buy)) {
 				return true

@@ -17,8 +17,8 @@ type moving struct {
 	in session
 	// next is nil until the first value is asked for.
 	next indicator.Indicator
-	// candlers holds one for each book that has a tape of this session.
-	candlers []candler
+	// candlesRead counts them for each book.
+	candlesRead []int
 	// closes holds all those of an earlier session, once they have been read.
 	closes []timedClose
 	read   bool
@@ -38,6 +38,10 @@ func (s session) moving(f *formula) Curve {
 func (m *moving) feed() {
 	if m.next == nil {
 		m.start()
+	}
+	if m.in.isToday() && len(m.track) == 1 && m.f.Length.Value != lang.Daily {
+		// The window's candles are at most its seconds.
+		m.track = slices.Grow(m.track, min(len(m.f.books[0].path.seconds), int(m.day.last.Sub(m.day.Open)/m.f.Length.Value)+1))
 	}
 	take := func(c timedClose) {
 		value := m.next(c.Close)
@@ -122,8 +126,8 @@ func (m *moving) readCloses(take func(timedClose)) {
 // nanosecond, which is when a bar arrives.
 func (m *moving) readCandles(take func(timedClose)) {
 	length, field := m.f.Length.Value, lang.Field(m.f.Part)
-	if m.candlers == nil {
-		m.candlers = slices.Repeat([]candler{{length: length}}, len(m.f.books))
+	if m.candlesRead == nil {
+		m.candlesRead = make([]int, len(m.f.books))
 	}
 	for i, todays := range m.f.books {
 		book := m.in.book(todays)
@@ -132,20 +136,27 @@ func (m *moving) readCandles(take func(timedClose)) {
 				take(whole.Candle.closing(ended, whole.field(field, todays)))
 			}
 		} else if book != nil {
-			book.readCandles(&m.candlers[i], field, m.in.isToday(), take)
+			unread := m.candlesOf(book)[m.candlesRead[i]:]
+			m.candlesRead[i] += len(unread)
+			book.takeCandles(unread, length, field, take)
 		}
 	}
 }
 
-func (b *Book) readCandles(candles *candler, field lang.Field, today bool, take func(timedClose)) {
-	horizon := fixed.Never
-	if today {
-		horizon = b.day.last + 1
+// candlesOf keeps none of an earlier session, since a run may hold thousands of those.
+func (m *moving) candlesOf(book *Book) []Candle {
+	if m.in.isToday() {
+		return book.path.candles(m.f.Length.Value, book.day.last+1)
 	}
-	for candle, ok := candles.next(b.path, horizon); ok; candle, ok = candles.next(b.path, horizon) {
-		ts, x := candle.Start.Add(candles.length)-1, candle.field(field)
+	return (&candler{length: m.f.Length.Value}).through(book.path, fixed.Never)
+}
+
+func (b *Book) takeCandles(candles []Candle, length time.Duration, field lang.Field, take func(timedClose)) {
+	for i := range candles {
+		candle := &candles[i]
+		ts, x := candle.Start.Add(length)-1, candle.field(field)
 		if field == lang.FieldVolume {
-			x = b.volumeOver(candle.Start, candles.length)
+			x = b.volumeOver(candle.Start, length)
 		}
 		if ts >= b.day.Close {
 			ts = ended

@@ -23,9 +23,8 @@ type path struct {
 	lacksOpen      bool
 	high, low      fixed.Price
 	// seconds has a candle for each second in which spot was observed.
-	seconds []Candle
-	minutes candler
-	closed  []Candle
+	seconds  []Candle
+	candlers []candler
 }
 
 // Candle is spot over one interval.
@@ -41,7 +40,7 @@ func (c *Candle) extend(high, low, last fixed.Price) {
 func newPath(day *Day) *path {
 	return &path{
 		day: day, spot: unknownTrack(), open: unknownTrack(), hod: unknownTrack(), lod: unknownTrack(),
-		high: -fixed.MaxPrice - 1, low: fixed.MaxPrice + 1, minutes: candler{length: time.Minute},
+		high: -fixed.MaxPrice - 1, low: fixed.MaxPrice + 1,
 	}
 }
 
@@ -146,50 +145,6 @@ func (b *Book) SpotRange(from, through fixed.Time) (low, high fixed.Price) {
 		}
 	}
 	return low, high
-}
-
-// candler gathers seconds into candles that are counted from the open. An interval in which
-// nothing was observed has no candle.
-type candler struct {
-	length time.Duration
-	read   int
-}
-
-// next returns the next candle, if it ends by a time.
-func (c *candler) next(p *path, by fixed.Time) (Candle, bool) {
-	if c.read == len(p.seconds) {
-		return Candle{}, false
-	}
-	candle := p.seconds[c.read]
-	candle.Start = p.day.Open.Add(candle.Start.Sub(p.day.Open).Truncate(c.length))
-	end := candle.Start.Add(c.length)
-	if end > by {
-		return Candle{}, false
-	}
-	for ; c.read < len(p.seconds) && p.seconds[c.read].Start < end; c.read++ {
-		second := &p.seconds[c.read]
-		candle.extend(second.High, second.Low, second.Close)
-	}
-	return candle, true
-}
-
-// Minutes returns an underlying's last one-minute candles that end at or before t, oldest first.
-func (b *Book) Minutes(t fixed.Time, limit int) []Candle {
-	p := b.path
-	for candle, ok := p.minutes.next(p, b.day.known); ok; candle, ok = p.minutes.next(p, b.day.known) {
-		p.closed = append(p.closed, candle)
-	}
-	n := sort.Search(len(p.closed), func(i int) bool { return p.closed[i].Start.Add(time.Minute) > t })
-	return p.closed[max(0, n-limit):n]
-}
-
-// MinuteVolume returns the volume of a closed one-minute candle, if the tape told it.
-func (b *Book) MinuteVolume(candle Candle) (fixed.Lots, bool) {
-	minute := int(candle.Start.Sub(b.day.Open) / time.Minute)
-	if minute >= len(b.minuteVolume) || b.minuteVolume[minute] < 0 {
-		return 0, false
-	}
-	return b.minuteVolume[minute], true
 }
 
 // FirstLevel returns an underlying's first price of the day, if it has had one by t.

@@ -2,7 +2,6 @@ package market
 
 import (
 	"math"
-	"sort"
 
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/number"
@@ -38,8 +37,25 @@ type Point struct {
 type Track []Point
 
 // From returns the track from the point that stands at t.
-func (k Track) From(t fixed.Time) Track {
-	return k[sort.Search(len(k), func(i int) bool { return k[i].TS > t })-1:]
+func (k Track) From(t fixed.Time) Track { return k[k.indexAt(t):] }
+
+// indexAt is a binary search whose steps do not branch on the times, since a processor cannot predict those.
+func (k Track) indexAt(t fixed.Time) (index int) {
+	for n := len(k); n > 1; n -= n / 2 {
+		index += n / 2 & ifThrough(k[index+n/2].TS, t)
+	}
+	return index
+}
+
+// ifThrough has every bit set if ts is at or before t, and otherwise none. Their difference must fit.
+func ifThrough(ts, t fixed.Time) int { return int(^((t - ts) >> 63)) }
+
+// near is From for a caller that keeps its last answer's index. A step asks for one time many times over.
+func (k Track) near(index *int, t fixed.Time) Track {
+	if i := *index; i >= len(k) || k[i].TS > t || i+1 < len(k) && k[i+1].TS <= t {
+		*index = k.indexAt(t)
+	}
+	return k[*index:]
 }
 
 // At returns the value at t.

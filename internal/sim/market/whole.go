@@ -130,6 +130,7 @@ func (d *Day) Finish() {
 	d.books, d.chains, d.active, d.grouper, d.curves = d.underlyings, nil, nil, grouper{}, nil
 	d.bySymbol = make(map[string]*Book, len(d.underlyings))
 	for _, book := range d.underlyings {
+		book.path.candlers = nil
 		if d.bySymbol[book.Symbol] = book; book.opening.TS != 0 {
 			book.whole = book.asEarlier()
 		}

@@ -77,8 +77,8 @@ func KeptDigest(run *store.Run) (*Digest, error) {
 	if len(run.Result) == 0 {
 		return nil, nil
 	}
-	digest := new(Digest)
-	if err := json.Unmarshal(run.Result, digest); err != nil {
+	digest, err := ParseDigest(run.Result)
+	if err != nil {
 		return nil, fmt.Errorf("run %s: %w: its result does not parse: %w", run.Name, store.ErrDamaged, err)
 	}
 	if digest.Trust == "" {
@@ -98,5 +98,5 @@ func DigestOf(summary *projector.Summary, spend evidence.Spend) (jsontext.Value,
 	if spend.Calls > 0 {
 		digest.Spend = &spend
 	}
-	return canon.Marshal(digest)
+	return digest.Stored()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
@@ -47,6 +46,5 @@ func SoFar(ctx context.Context, s *store.Store, run *store.Run) (*Digest, error)
 	} else if err != nil {
 		return nil, err
 	}
-	digest := new(Digest)
-	return digest, json.Unmarshal(result, digest)
+	return ParseDigest(result)
 }

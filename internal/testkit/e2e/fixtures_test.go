@@ -40,12 +40,12 @@ func minutes(start time.Time, first, last int, bidCents func(minute int) int) st
 func sawtooth(minute int) int { return 10_000 + minute%20*5 }
 
 // load stores one day and returns its tape's name.
-func load(w *e2e.Workspace, name, csv string) string {
+func load(w *e2e.Workspace, name, csv string, flags ...string) string {
 	loaded := e2e.JSON[struct {
 		Tapes []struct {
 			Name string `json:"name"`
 		} `json:"tapes"`
-	}](w, "ingest", "load", w.Write(name+".csv", csv), "--name", name)
+	}](w, append([]string{"ingest", "load", w.Write(name+".csv", csv), "--name", name}, flags...)...)
 	return loaded.Tapes[0].Name
 }
 

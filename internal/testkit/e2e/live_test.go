@@ -20,10 +20,10 @@ func stream(t *testing.T, w *e2e.Workspace, rows string) *e2e.Process {
 func TestAStreamedDayGivesTheLoadedDaysBytes(t *testing.T) {
 	w, tape := withDay(t)
 	plan := w.Write("scalp.kestrel", scalpPlan)
-	want := w.Run("driver", "run", "--tape", tape, "--plan", plan, "--json")
+	want := w.Run("driver", "run", "--tape", tape, "--plan", plan, "--wake-every", "20m", "--json")
 
 	feed := stream(t, w, minutes(open, 0, 45, sawtooth))
-	follower := w.Start("driver", "run", "--tape", "live", "--plan", plan, "--name", "follower", "--json")
+	follower := w.Start("driver", "run", "--tape", "live", "--plan", plan, "--wake-every", "20m", "--name", "follower", "--json")
 	follower.Await("buy 100 XYZ")
 	follower.Await("cadence")
 	if log := w.Run("projector", "log", "follower"); !strings.Contains(log, `"filled"`) {
@@ -79,7 +79,7 @@ func TestAHeartbeatReleasesAWake(t *testing.T) {
 	fmt.Fprintln(feed.Stdin, `{"ts":"2024-03-05T14:30:00Z","symbol":"XYZ","bid":100,"ask":100.02}`)
 	fmt.Fprintln(feed.Stdin, `{"ts":"2024-03-05T14:59:00Z","heartbeat":true}`)
 	e2e.Eventually(t, "the open tape", func() bool { return strings.Contains(w.Run("ingest", "ls"), "live") })
-	follower := w.Start("driver", "run", "--tape", "live", "--agent", "baseline:flat")
+	follower := w.Start("driver", "run", "--tape", "live", "--agent", "baseline:flat", "--staleness", "2h")
 	follower.Await("wake   open")
 	if strings.Contains(follower.Stderr(), "cadence") {
 		t.Errorf("10:00 came before anything proved it:\n%s", follower.Stderr())

@@ -19,7 +19,7 @@ func TestADayAloneKnowsTheRollAndAStopMissesNoSession(t *testing.T) {
 			fmt.Fprintf(&rows, "%[1]sT%02[2]d:00:00-04:00,ESH24,5000,5000,5000,5000,100\n%[1]sT%02[2]d:00:00-04:00,ESM24,5060,5060,5060,5060,900\n", date, hour)
 		}
 	}
-	load(w, "es", rows.String())
+	load(w, "es", rows.String(), "--tz", "UTC")
 	command := []string{"--account", "margin", "--plan", w.Write("p.kestrel", "PLAN p\n  DO buy 1 contracts @ market\n  STOP -1%\n")}
 
 	alone := run(w, append(command, "--tape", "es-20240312", "--name", "alone")...)

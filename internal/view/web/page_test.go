@@ -113,7 +113,7 @@ func TestInChromium(t *testing.T) {
 		feed := w.Start("ingest", "stream", "-", "--name=live")
 		fmt.Fprint(feed.Stdin, strings.Join(day[:45], ""))
 		e2e.Eventually(b.t, "the open tape", func() bool { return strings.Contains(w.Run("ingest", "ls"), "live") })
-		w.Start("driver", "run", "--tape=live", "--agent=baseline:hold", "--name=live").Await("cadence")
+		w.Start("driver", "run", "--tape=live", "--agent=baseline:hold", "--name=live", "--staleness=2h").Await("cadence")
 		b.open(site + "/runs/live?wake=2")
 		b.eval(stay)
 		b.sees("main", "incomplete", "10:00:00")
