@@ -93,7 +93,7 @@ func admitMasked(ctx context.Context, s *store.Store, tapes []*store.Tape) (days
 		if expiries, clue := mask.Admit(t.Header.Session, listed); clue == nil {
 			days = append(days, maskedDay{t, expiries})
 		} else {
-			refusal = feed.Errorf("%s cannot be masked, since %v, which would give its date away: choose another day", t.Name, clue)
+			refusal = feed.Errorf("%s cannot be masked, since %w, which would give its date away: choose another day", t.Name, clue)
 			notes = append(notes, fmt.Sprintf("Left out %s, since %v, which would give its date away.", t.Name, clue))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
@@ -29,7 +30,7 @@ func Admit(session instrument.Session, listed []instrument.Instrument) (Expiries
 	for i := range listed {
 		traded := &listed[i]
 		if traded.Kind != instrument.Crypto && session.Hours() == instrument.UTCDay.Hours {
-			return nil, fmt.Errorf("on UTC's clock the hours of %s move with summer time (load it in its own --session)", traded.Symbol)
+			return nil, errkind.Errorf("on UTC's clock the hours of %s move with summer time (load it in its own --session)", traded.Symbol)
 		}
 		if traded.Kind != instrument.Option {
 			continue
