@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,11 @@ type Options struct {
 	Volume      VolumeChoice         `enum:",keep,unknown" default:"" placeholder:"keep|unknown" help:"Keep volumes as they are written, or store them all as unknown, where the load misjudges them."`
 	Adjusted    bool                 `help:"The prices were adjusted for dividends, so runs on them get none."`
 	SkipBadRows bool                 `help:"Leave out malformed rows and count them, instead of stopping at the first."`
+}
+
+// mapsOpen reports whether the user has said which column is a bar's open.
+func (o *Options) mapsOpen() bool {
+	return slices.ContainsFunc(o.Map, func(pair string) bool { return strings.HasPrefix(notation.Key(pair), Open.String()) })
 }
 
 // Error is a fault in the user's files or flags.
@@ -184,7 +190,8 @@ func (r *Reader) Read(ctx context.Context, source *Source, emit func(*Batch) err
 		err = cmp.Or(in.checkHours(), in.checkDailySpacing())
 	}
 	if err == nil {
-		err = cmp.Or(in.confirmVolumes(), in.checkSampling())
+		told := evidence.Told{Columns: r.mapsOpen(), Interval: r.Interval != 0, Volume: r.Volume != ""}
+		err = cmp.Or(in.confirmVolumes(), in.checkSampling(), in.sequence.Check(told))
 	}
 	if errors.Is(err, ErrReadAgain) { // its rows may turn out to be of another market
 		r.sessions.claimed.Store(claimed)

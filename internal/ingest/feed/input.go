@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/windhover-sim/windhover/internal/ingest/feed/evidence"
 	"github.com/windhover-sim/windhover/internal/tape"
 )
 
@@ -42,6 +43,7 @@ type Input struct {
 	strides      []stride // by SymbolID
 	dailySpacing dailySpacing
 	quoteGrid    quoteGrid
+	sequence     evidence.Sequence
 	hasBars      bool
 
 	volumes       volumeTally
@@ -184,6 +186,9 @@ func (in *Input) Emit(rows *Rows) error {
 	in.hasBars = in.hasBars || rows.sawInterval != 0 && slices.ContainsFunc(batch.Events, func(event tape.Event) bool { return event.Kind == tape.BarEvent })
 	if in.stopped = in.ctx.Err(); in.stopped == nil && !in.surveying && !in.ClosesOnly {
 		in.stopped = in.judgeVolumes(rows)
+	}
+	if !in.surveying && !in.Source.Live && layout.VolumeUnit != TapeUnit {
+		in.sequence.Add(batch.Events)
 	}
 	if survey := in.Source.survey; in.stopped == nil && survey != nil && survey.Inferred {
 		in.stopped = in.checkStrides(batch.Events, survey.Interval)

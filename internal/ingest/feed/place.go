@@ -103,6 +103,9 @@ func (r *Rows) place(event *tape.Event, listed *listing, marks Marks) error {
 // stampAtEnd moves a bar or a sample to its last nanosecond, and returns its start.
 func (r *Rows) stampAtEnd(event *tape.Event) (start fixed.Time) {
 	if r.sawInterval, start = event.Interval, event.TS; r.stamp == StampClose {
+		if r.Row.isBar() {
+			start = evidence.EndOf(start, event.Interval)
+		}
 		start = start.Add(-event.Interval)
 	}
 	if survey := r.in.Source.survey; survey != nil && survey.Short != nil && event.Interval == survey.Interval {

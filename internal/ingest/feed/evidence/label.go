@@ -11,8 +11,19 @@ import (
 
 const labelRemedy = ", so they seem to be labelled at their close: give --stamp close, or --stamp open if that is right after all"
 
+// EndOf returns when a bar ends that is labelled at its close, which may be written as its last instant: 09:34:59.999.
+func EndOf(label fixed.Time, interval time.Duration) fixed.Time {
+	if rest := time.Minute - time.Duration(label)%time.Minute; rest <= time.Second && interval%time.Minute == 0 {
+		return label.Add(rest)
+	}
+	return label
+}
+
 // checkLabel refuses bars that would be taken as labelled at their open, and look labelled at their close.
 func (s *Stamps) checkLabel(interval time.Duration) error {
+	if len(s.sorted) > 1 && !slices.ContainsFunc(s.sorted, func(ts fixed.Time) bool { return EndOf(ts, interval) == ts }) {
+		return errkind.Errorf("every bar's time is in the last second of a minute" + labelRemedy)
+	}
 	calendars := []*instrument.Calendar{s.calendar}
 	if s.calendar == instrument.NYSE || s.calendar == instrument.CME {
 		// The opening auction is by far the busiest moment of the morning.

@@ -2,7 +2,6 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -109,13 +108,14 @@ func (t *Table) assignField(fields []feed.Field, field feed.Field, keys string) 
 
 // fillGaps places the columns whose meaning depends on what others there are.
 func (t *Table) fillGaps() {
-	if t.Has(feed.Price) && slices.ContainsFunc(t.mapped, func(m mapping) bool { return m.field == feed.Price }) && !t.Has(feed.Close) {
-		for _, field := range []feed.Field{feed.Open, feed.High, feed.Low} { // the user reads a bar's close as a trade
+	// The user reads one price as a trade, unless other rows of the table are bars.
+	if t.Has(feed.Price) && t.maps(feed.Price) && !t.maps(feed.Close) && (!t.Has(feed.Close) || len(t.Cells(feed.Price)) == len(t.sample)) {
+		for _, field := range []feed.Field{feed.Open, feed.High, feed.Low, feed.Close} {
 			t.move(field, feed.Ignored)
 		}
 	}
 	if t.Has(feed.Open) {
-		t.assignField(t.Fields, feed.Close, "last latest closelast")
+		t.assignField(t.Fields, feed.Close, "last latest closelast lastprice")
 	} else if !t.Has(feed.Bid) && !t.Has(feed.Ask) {
 		t.assignField(t.Fields, feed.Price, "last lastprice")
 	}
@@ -149,6 +149,11 @@ func (t *Table) fillGaps() {
 	if column := slices.Index(t.keys, "indexlevel0"); column >= 0 && !t.Has(feed.Time) && All(t.Column(column), isTime) {
 		t.Fields[column] = feed.Time // Parquet keeps the index last
 	}
+}
+
+// maps reports whether the user has given a field its column.
+func (t *Table) maps(field feed.Field) bool {
+	return slices.ContainsFunc(t.mapped, func(m mapping) bool { return m.field == field })
 }
 
 func isTime(cell string) bool { return notation.KindOf(cell) != notation.NoTime }
@@ -193,7 +198,7 @@ func (t *Table) notMarketData() error {
 
 // settle decides all that the names left open.
 func (t *Table) settle() error {
-	if err := cmp.Or(t.checkMap(), t.checkWidth(), t.checkRepeats(), t.checkBars()); err != nil {
+	if err := cmp.Or(t.checkMap(), t.checkWidth(), t.checkRepeats(), t.checkBars(), t.checkDaysFigures()); err != nil {
 		return err
 	}
 	if column := slices.Index(t.Fields, feed.Time); column < len(t.names) {
@@ -219,9 +224,7 @@ func (t *Table) settle() error {
 		return err
 	}
 	t.letUserName()
-	err := t.settleDateOrder()
-	t.settleCloses()
-	return err
+	return cmp.Or(t.settleDateOrder(), t.settleCloses(), t.checkVolume())
 }
 
 func (t *Table) adapt() error {
@@ -247,44 +250,6 @@ func (t *Table) keepCloses() {
 		t.later[i].Cells = slices.DeleteFunc(t.later[i].Cells, func(cell Cell) bool { return !isKept(cell.Field) })
 	}
 	t.Finisher = nil
-}
-
-// checkWidth refuses a header that is shorter than every row, since nothing says which column it leaves out.
-func (t *Table) checkWidth() error {
-	isWider := func(row []string) bool { return len(row) > len(t.names) && row[len(t.names)] != "" }
-	if len(t.names) == 0 || len(t.sample) < 2 || !All(t.sample, isWider) {
-		return nil
-	}
-	return fmt.Errorf("the header names %d columns, and the rows have %d: add the name that is missing, or put in quotes any value that holds a separator", len(t.names), len(t.sample[0]))
-}
-
-func (t *Table) checkRepeats() error {
-	firsts := map[string]int{}
-	for column, name := range t.names {
-		first, seen := firsts[notation.Key(name)]
-		if !seen {
-			firsts[notation.Key(name)] = column
-			continue
-		}
-		field := t.Fields[first]
-		isMapped := slices.ContainsFunc(t.mapped, func(m mapping) bool { return m.field == field })
-		if field != feed.Ignored && t.Fields[column] == feed.Ignored && t.keys[column] != "" && !t.FirstWins && !isMapped {
-			return errkind.Errorf("the columns %q and %q both give %s: remove one, or choose by number, as in --map %[3]s=%d", t.names[first], name, field, first+1)
-		}
-	}
-	return nil
-}
-
-// checkBars refuses a header with only some of a bar's prices.
-func (t *Table) checkBars() error {
-	prices := []feed.Field{feed.Open, feed.High, feed.Low, feed.Close}
-	lacking := slices.IndexFunc(prices, func(field feed.Field) bool { return !t.Has(field) })
-	if lacking < 0 || !slices.ContainsFunc(prices, t.Has) || t.in.ClosesOnly || t.symbol != "" {
-		return nil
-	}
-	return errkind.Errorf("none of the columns %.200q is known to hold a bar's %s: say which does, as in --map %[2]s=3, "+
-		"or, if a row has only one price, read that with --map price=COLUMN",
-		strings.Join(t.names, ","), prices[lacking])
 }
 
 var patterns sync.Map // of *regexp.Regexp, by their text

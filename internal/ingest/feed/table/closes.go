@@ -7,24 +7,66 @@ import (
 	"time"
 
 	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
+	"github.com/windhover-sim/windhover/internal/ingest/feed/notation"
+	"github.com/windhover-sim/windhover/internal/instrument"
 )
 
 // settleCloses gives a length to rows whose prices are from a column such as Close or bid_close. Taken as ticks at the
 // time of their bar's open, they would be seen a whole bar early.
-func (t *Table) settleCloses() {
+func (t *Table) settleCloses() error {
 	isClose := func(field feed.Field) bool {
 		column := slices.Index(t.Fields, field)
 		return column >= 0 && column < len(t.keys) && strings.Contains(t.keys[column], "close")
 	}
 	t.Sampled = t.Sampled || isClose(feed.Bid) || isClose(feed.Ask)
-	t.ClosingPrices = (isClose(feed.Price) || t.hasPriceAndVolumeByTheMinute()) && cmp.Or(t.in.Stamp, t.Stamp) != feed.StampClose
+	stamp, isTimed := cmp.Or(t.in.Stamp, t.Stamp), (t.Has(feed.Price) || t.Has(feed.Bid)) && t.isByTheMinute()
+	isLone := isTimed && t.Has(feed.Price) && !t.Has(feed.Size) && !t.Has(feed.Close)
+	isBare := isLone && !t.Has(feed.Bid) && !t.Has(feed.Ask)
+	t.ClosingPrices = (isClose(feed.Price) || isLone && t.Has(feed.Volume) || isBare && t.in.Stamp == feed.StampOpen) && stamp != feed.StampClose
+	isGeneric := t.Signatures == nil && t.VolumeUnit != feed.TapeUnit
+	isDaily := isTimed && notation.KindOf(t.Cells(feed.Time)[0]) == notation.DateOnly
+	if !isTimed || isDaily || t.ClosingPrices || t.Sampled || stamp != "" || !isGeneric || !t.isSeries() {
+		return nil
+	}
+	// An index is published, and a quote polled, at such times, so theirs are believed. No share trades so.
+	switch {
+	case isBare && !t.isOfIndexes():
+		return errkind.Errorf("each price has a whole minute to itself, as a resampled series has, and nothing shows when it was known: " +
+			"give --stamp open if each is the last of the interval that starts at its time, or --stamp close if it stood at that time")
+	case isBare:
+		t.remark("each level at its own time: give --stamp open if it is an interval's last")
+	case t.Has(feed.Bid) && !t.Has(feed.Close) && t.in.Interval == 0 && !t.Has(feed.Interval):
+		t.remark("each quote at its own time: give --interval if it is an interval's last")
+	}
+	return nil
 }
 
-// hasPriceAndVolumeByTheMinute reports whether the first rows each have a whole minute to themselves and a volume, as bars do and trades do not.
-func (t *Table) hasPriceAndVolumeByTheMinute() bool {
+func (t *Table) remark(words string) { t.Remark = strings.TrimPrefix(t.Remark+", "+words, ", ") }
+
+// isSeries reports whether the first rows are more than someone would type.
+func (t *Table) isSeries() bool {
+	const manyRows, longSpan = 100, 4 * time.Hour
+	stamps := t.Stamps()
+	return len(stamps) >= manyRows || slices.Max(stamps).Sub(slices.Min(stamps)) >= longSpan
+}
+
+func (t *Table) isOfIndexes() bool {
+	symbols := t.Cells(feed.Symbol)
+	if symbols == nil {
+		symbols = []string{cmp.Or(t.Symbol, t.in.Symbol)}
+	}
+	return All(symbols, func(symbol string) bool {
+		named, err := t.in.Catalog.Resolve(symbol, instrument.Evidence{Kind: t.in.Kind})
+		return err == nil && named.Kind == instrument.Index
+	})
+}
+
+// isByTheMinute reports whether the first rows each have a whole minute to themselves, as bars do and ticks do not.
+func (t *Table) isByTheMinute() bool {
 	const leastRows = 10
-	if !t.Has(feed.Price) || !t.Has(feed.Volume) || t.Has(feed.Size) || t.Has(feed.Close) || t.in.Source.Live {
+	if stamps := t.Stamps(); len(stamps) < leastRows || t.in.Source.Live || !All(stamps, func(ts fixed.Time) bool { return int64(ts)%int64(time.Minute) == 0 }) {
 		return false
 	}
 	times, days, symbols := t.Cells(feed.Time), t.Cells(feed.Day), t.Cells(feed.Symbol)
@@ -37,5 +79,5 @@ func (t *Table) hasPriceAndVolumeByTheMinute() bool {
 		}
 		seen[key] = true
 	}
-	return len(seen) >= leastRows && len(seen) == len(times) && All(t.Stamps(), func(ts fixed.Time) bool { return int64(ts)%int64(time.Minute) == 0 })
+	return len(seen) == len(times)
 }

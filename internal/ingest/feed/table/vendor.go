@@ -19,7 +19,7 @@ var commonNames = [feed.FieldCount]string{
 	feed.Open: "open openprice", feed.High: "high highprice", feed.Low: "low lowprice", feed.Close: "close closeprice",
 	feed.BidSize: "bidsize bidsz bidqty", feed.AskSize: "asksize asksz askqty offersize",
 	feed.Size: "size tradesize quantity qty", feed.Volume: "volume vol",
-	feed.Time: "ts timestamp datetime dateandtime time unix unixtimestamp unixtime epoch opentime", feed.Day: "date tradedate day", feed.Interval: "interval",
+	feed.Time: "ts timestamp datetime dateandtime time unix unixtimestamp unixtime epoch opentime dt", feed.Day: "date tradedate day", feed.Interval: "interval",
 	feed.Symbol: "optionsymbol contractsymbol symbol ticker sym",
 	feed.Root:   "root", feed.Expiry: "expiry expiration expirationdate expirydate", feed.Strike: "strike strikeprice", feed.Right: "right optiontype putcall callput",
 	feed.VolumeOnly: "volumeonly", feed.ClosingAuction: "closingauction", feed.Suspicious: "suspicious", feed.Beat: "heartbeat",
