@@ -17,6 +17,8 @@ type fit struct {
 	// interval is that of bars, and stamp their label if it is known.
 	interval time.Duration
 	stamp    Stamp
+	// ofFutures says that the rows are a future's, whichever calendar they are held against.
+	ofFutures bool
 
 	// length is that of the longest session that the rows are in.
 	length time.Duration
@@ -239,7 +241,7 @@ func (f *fit) score() (score int) {
 	}
 	if f.spans() {
 		score = scoreSession
-	} else if f.spansExtended(0) && f.longestGap <= max(time.Hour, f.interval) {
+	} else if f.spansExtended(0) && f.longestGap <= max(time.Hour, f.interval) && !f.ofFutures { // they pause within those hours
 		score = scoreExtended
 	}
 	if f.wakesAtOpen() && f.last >= f.length-time.Hour {

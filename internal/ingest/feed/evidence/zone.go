@@ -59,7 +59,7 @@ type reading struct {
 }
 
 func (e *Hours) fit(r reading, rows *Tally) *fit {
-	f := fit{calendar: r.calendar, interval: e.Interval, stamp: r.stamp}
+	f := fit{calendar: r.calendar, interval: e.Interval, stamp: r.stamp, ofFutures: e.Calendar == instrument.CME}
 	zone, err := notation.LoadZone(r.zone)
 	if err != nil {
 		return &f
