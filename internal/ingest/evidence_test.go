@@ -353,3 +353,20 @@ func TestOnlyAVendorsOwnNameGivesASymbol(t *testing.T) {
 		}
 	}
 }
+
+func TestAFuturesTrueHoursAreNotTakenForTheExtendedSessionOfShares(t *testing.T) {
+	f := files(t, "a", ohlcvHeader+barsEvery(time.Hour, 3, "00:00", "16:00", "-04:00", 9)).with(feed.Options{Symbol: "ESM24"})
+	if spans := spansOf(t, prepare(t, f)); !strings.HasPrefix(spans, "00:00-01:00") || !strings.HasSuffix(spans, "16:00-17:00") {
+		t.Errorf("the bars are %s", spans)
+	}
+}
+
+func TestARefusalNamesARemedyThatFitsTheRows(t *testing.T) {
+	for text, refusal := range map[string]string{
+		"date,symbol,price\n2024-06-03,VIX,13.1\n":                                                                "with --daily",
+		"ts_recv,rtype,publisher_id,price,size,symbol\n2024-06-03T14:00:00Z,0,105,1.05,2,VX/M4:1:S - VX/N4:1:B\n": "every row is of a spread",
+	} {
+		_, err := Prepare(t.Context(), files(t, "a", text), "")
+		wantRefusal(t, err, refusal)
+	}
+}

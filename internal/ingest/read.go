@@ -192,6 +192,8 @@ func (r *reading) nothingLeft(notes feed.Notes) error {
 	case dropped.OutsideSession > 0:
 		return feed.Errorf("no row is within %s (%s): check the dates, and give --tz if the times are in another zone or --session for other hours",
 			describeHours(r.reader.Calendar().Hours), DescribeDropped(dropped))
+	case dropped.Unselected > 0 && r.reader.Symbol == "" && r.reader.Date == 0:
+		return feed.Errorf("every row is of a spread, an option on a future or the like, which cannot be traded here: load the outright contracts")
 	case dropped.Unselected > 0:
 		return feed.Errorf("no row has that --symbol and --date (%s): check them, or leave them out", DescribeDropped(dropped))
 	case dropped != feed.Dropped{}:

@@ -58,7 +58,8 @@ func (r *Rows) endDaily() error {
 	case cells&(1<<Strike) != 0 || r.layout.Sampled || listed.asset != nil && listed.asset.Kind == instrument.Option:
 		return fileFault{errDailyChains}
 	case cells&BarFields == 0:
-		return errors.New("the row has a date and no time of day: write its ts as 2024-06-03T09:30:00-04:00")
+		return errkind.Errorf("the row has a date and no time of day: write its ts as 2024-06-03T09:30:00-04:00, " +
+			"unless it is the day's close, which a load of intraday files takes with --daily, as date,symbol,close")
 	case !r.in.TakeDaily:
 		return fileFault{errDailyBars}
 	case cells&BarFields != BarFields:

@@ -100,7 +100,7 @@ func (s *Sequence) Check(told Told) error {
 			"read each row's latest price as a trade, as in --map price=Last --stamp close, or give --interval if they are bars after all")
 	case !told.Columns && s.pairs >= leastPairs && 3*s.swapped < s.straight:
 		return errkind.Errorf("each bar closes where the one before it opened, so the open and the close seem to be swapped, which would show every close early: " +
-			"say which column is which with --map, as in --map open=Close,close=Open")
+			"say which column is which with --map, as in --map open=Close,close=Open, or without a header --map ts=1,close=2,high=3,low=4,open=5,volume=6")
 	case !told.Interval && s.renewed >= leastPairs && 2*s.copies >= s.pairs:
 		return errkind.Errorf("most bars are copies of the one before, as when longer bars are filled forward, which would show them early and repeat their volume: " +
 			"remove the copies, or give --interval if they are true")
