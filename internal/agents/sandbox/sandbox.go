@@ -3,12 +3,13 @@
 package sandbox
 
 import (
-	"fmt"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
 // Policy is what the user allows a program, beyond the files that its command names.
@@ -34,15 +35,15 @@ func Available() error {
 // bubblewrap finds the program and tries it, since a system may forbid the namespaces that it needs.
 var bubblewrap = sync.OnceValues(func() (string, error) {
 	if runtime.GOOS != "linux" {
-		return "", fmt.Errorf("--sandbox needs Linux and bubblewrap, and this is %s; run it in a Linux virtual machine", runtime.GOOS)
+		return "", errkind.Errorf("--sandbox needs Linux and bubblewrap, and this is %s; run it in a Linux virtual machine", runtime.GOOS)
 	}
 	path, err := exec.LookPath("bwrap")
 	if err != nil {
-		return "", fmt.Errorf("--sandbox needs bubblewrap; install it, as with `apt install bubblewrap`: %w", err)
+		return "", errkind.Errorf("--sandbox needs bubblewrap; install it, as with `apt install bubblewrap`: %w", err)
 	}
 	trial := slices.Concat(isolation, mounts(systemPaths()), []string{"/bin/sh", "-c", ":"})
 	if said, err := exec.Command(path, trial...).CombinedOutput(); err != nil {
-		return "", fmt.Errorf("--sandbox needs bubblewrap to make user namespaces, which this system or container does not allow (%w): %s",
+		return "", errkind.Errorf("--sandbox needs bubblewrap to make user namespaces, which this system or container does not allow (%w): %s",
 			err, strings.TrimSpace(string(said)))
 	}
 	return path, nil
