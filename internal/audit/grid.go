@@ -76,7 +76,7 @@ func (e *Export) Board(reports []*Report) (*board.Board, error) {
 	if e.Manifest.Grid == nil {
 		return nil, nil
 	}
-	audited := map[string]bool{}
+	in, audited := *e.Manifest.Grid, map[string]bool{}
 	for i, report := range reports {
 		switch claim := e.claims[report.Run]; {
 		case report.Err() != nil:
@@ -88,12 +88,14 @@ func (e *Export) Board(reports []*Report) (*board.Board, error) {
 		case claim != nil && (claim.ID != report.RunID || report.Summary == nil):
 			return nil, fmt.Errorf("run %s does not have the id that the grid gives it", report.Run)
 		}
-		audited[report.Run] = true
+		if audited[report.Run] = true; !report.Reexecuted {
+			in.Unproven++
+		}
 	}
 	for _, run := range e.Manifest.Grid.Runs {
 		if run.OnRecord() && !audited[run.Name] {
 			return nil, fmt.Errorf("the board scores run %s, which the file does not hold", run.Name)
 		}
 	}
-	return board.Build(e.Manifest.Grid), nil
+	return board.Build(&in), nil
 }

@@ -69,6 +69,17 @@ func attemptOf(ctx context.Context, s *store.Store, record *store.Run) (*project
 
 // Input gathers what the grid's board is made from, given the store's runs.
 func (g *Grid) Input(ctx context.Context, s *store.Store, runs []*store.Run) (*board.Input, error) {
+	in, err := g.ownInput(ctx, s, runs)
+	if err != nil {
+		return nil, err
+	}
+	elsewhere, err := g.attemptsElsewhere(ctx, s, runs, in)
+	in.DroppedAttempts += elsewhere
+	return in, err
+}
+
+// ownInput reads only the runs that were made under the grid's name.
+func (g *Grid) ownInput(ctx context.Context, s *store.Store, runs []*store.Run) (*board.Input, error) {
 	problems, err := problemsOf(ctx, s, g.Name)
 	if err != nil {
 		return nil, err
@@ -110,41 +121,6 @@ func (g *Grid) Input(ctx context.Context, s *store.Store, runs []*store.Run) (*b
 	return in, nil
 }
 
-// countSuperseded tallies the runs that earlier versions of the file made, and their agents and tapes.
-func (g *Grid) countSuperseded(in *board.Input, byName map[string][]board.Result) {
-	// counted holds the entrants and days that the file has or that are tallied as dropped.
-	counted, thinkers, days := map[canon.Hash]bool{}, map[canon.Hash]bool{}, map[canon.Hash]bool{}
-	for _, variant := range g.Variants {
-		counted[variant.Entrant.ID], thinkers[variant.Entrant.ID] = true, variant.thinks()
-	}
-	for i := range g.Spans {
-		for _, id := range g.Spans[i].DayIDs() {
-			counted[id], days[id] = true, true
-		}
-	}
-	for _, entries := range byName {
-		for _, entry := range entries {
-			if in.SupersededRuns++; !entry.Counts() {
-				continue
-			}
-			score := &entry.Digest.Score
-			if !score.Baseline && !counted[score.EntrantID] {
-				counted[score.EntrantID] = true
-				in.SupersededVariants++
-			}
-			if thinkers[score.EntrantID] && (score.Abandoned || slices.ContainsFunc(score.Days, func(day projection.DayScore) bool { return days[day.Tape] })) {
-				in.DroppedAttempts++
-			}
-			for _, day := range score.Days {
-				if !counted[day.Tape] {
-					counted[day.Tape] = true
-					*in.DroppedTapes.Of(entry.Digest.Synthetic)++
-				}
-			}
-		}
-	}
-}
-
 // StoreInput gathers what the board of a whole store is made from. It takes each agent's label from a
 // grid that has it, or else from its first run.
 func StoreInput(ctx context.Context, s *store.Store, runs []*store.Run) (*board.Input, error) {
@@ -156,7 +132,7 @@ func StoreInput(ctx context.Context, s *store.Store, runs []*store.Run) (*board.
 	// owners holds the entrant of each grid's run, which one that has no result cannot say itself.
 	owners, problems := map[string]canon.Hash{}, map[string]string{}
 	for _, grid := range all {
-		own, err := grid.Input(ctx, s, nil)
+		own, err := grid.ownInput(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		}

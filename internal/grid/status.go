@@ -69,7 +69,7 @@ func Statuses(ctx context.Context, s *store.Store, name string) (statuses []*Sta
 		return nil, err
 	}
 	for i, grid := range all {
-		input, err := grid.Input(ctx, s, runs)
+		input, err := grid.ownInput(ctx, s, runs)
 		if err != nil {
 			return nil, err
 		}

@@ -66,6 +66,7 @@ func (s Spec) meta(described remote.Description, days int) (meta bus.Meta, err e
 	if meta.Config, err = s.options.Config(s.player.Agent, described.Config); err != nil {
 		return meta, err
 	}
+	meta.Config = claims.WithKnownCutoff(meta.Config)
 	if err := claims.Check(meta.Config); err != nil {
 		return meta, err
 	}

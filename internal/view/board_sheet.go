@@ -81,6 +81,9 @@ var boardSum = partialSum{atLeast: "≥"}
 
 func rowNotes(b *board.Board, row *board.Row) string {
 	words := append(given(row.Given), troubles(row.Counts)...)
+	if row.Online {
+		words = append(words, board.OnlineWords)
+	}
 	if row.EndedHolding > 0 && b.CutsHoldings() {
 		words = append(words, spell.Plural(row.EndedHolding, "run")+" ended holding")
 	}

@@ -21,6 +21,8 @@ func SealOf(m *audit.Manifest) string {
 		lines += fmt.Sprintf("Design id %s\n", m.DesignID())
 	case m.Grid != nil && m.Sealed():
 		lines += "The grid is unsealed: release 1.0.0 gave it no design id.\n"
+	case m.Grid == nil && len(m.Runs) > 1:
+		lines += "The exporter chose these runs by name, so they prove no ranking. Only a grid's export does.\n"
 	}
 	return lines
 }

@@ -49,6 +49,20 @@ func Check(config agent.Config) error {
 	return nil
 }
 
+// WithKnownCutoff gives a program that declares a listed model, and no cutoff, that model's. To say nothing
+// would otherwise do what to declare an early one may not.
+func WithKnownCutoff(config agent.Config) agent.Config {
+	if config.TrainingCutoff != "" || config.Mechanical() || config.Adapter == agent.AdapterModel {
+		return config
+	}
+	for _, name := range []string{config.Model, config.Version} {
+		if listed, _ := cost.Listed(name); config.TrainingCutoff == "" || Earlier(config.TrainingCutoff, listed.TrainingCutoff) {
+			config.TrainingCutoff = listed.TrainingCutoff
+		}
+	}
+	return config
+}
+
 // Earlier reports whether both cutoffs are known, and the first ends before the second.
 func Earlier(cutoff, other string) bool {
 	day, err := agent.CutoffDay(cutoff)

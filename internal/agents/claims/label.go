@@ -46,7 +46,7 @@ func isOwn(label string, config *agent.Config) bool {
 	name, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 	switch kind := kindNamedBy(label); kind {
 	case "":
-		listed, found := cost.Listed(plain(label))
+		listed, found := listedAs(plain(label))
 		saysWhatItIs := !isModel && !config.Mechanical() && strings.HasPrefix(label, config.Adapter+":")
 		return !found || saysWhatItIs || isModel && isListed(config, listed)
 	case planKind:
@@ -54,9 +54,17 @@ func isOwn(label string, config *agent.Config) bool {
 	case agent.ModelBaseline:
 		return config.Mechanical() && config.Model == agent.ModelBaseline && name == config.Version
 	default:
-		listed, found := cost.Listed(name)
+		listed, found := listedAs(rest)
+		if !found {
+			listed, found = listedAs(name)
+		}
 		return isModel && kind == config.Provider && (!found || isListed(config, listed))
 	}
+}
+
+// listedAs finds a model by its name as prose writes it too, such as "claude sonnet 5.5".
+func listedAs(name string) (llm.Model, bool) {
+	return cost.Listed(strings.Join(strings.Fields(strings.ReplaceAll(name, "_", " ")), "-"))
 }
 
 func isListed(config *agent.Config, listed llm.Model) bool {

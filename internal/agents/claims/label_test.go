@@ -13,6 +13,7 @@ func TestALabelCannotReadAsAnotherAgent(t *testing.T) {
 	for _, label := range []string{
 		"anthropic:claude-sonnet-5-5", " Anthropic : claude", "*openai:x*", "anthro\u200bpic:x", "\u0430nthropic:x", "ａｎｔｈｒｏｐｉｃ：x", "gemini\u2236x",
 		"baseline:hold", "plan:dip", "Fixed\u2011Plan", "claude-sonnet-5-5", "anthropic/claude-haiku-4-5-20251001", "us.anthropic.claude-opus-5-v1:0",
+		"Claude Sonnet 5.5", "claude_opus_5", "GPT 5.1",
 	} {
 		if claims.CheckLabel(label, program) == nil {
 			t.Errorf("a program may be labelled %q", label)

@@ -112,6 +112,9 @@ type Row struct {
 	Rank     int `json:"rank"`
 	// Trust is the weakest of its runs'.
 	Trust projector.Trust `json:"trust"`
+	// Kind is what its agent is, such as "a program", unless that is a plan or a baseline. Online says that it had the network in its sandbox.
+	Kind   string `json:"kind,omitzero"`
+	Online bool   `json:"online,omitzero"`
 	// Given names the texts that its agent was handed: "notes", "a brief" or both.
 	Given []string `json:"given,omitempty"`
 	// Runs counts those that are scored: the settled, the removed that had settled, and the abandoned.

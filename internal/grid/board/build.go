@@ -16,7 +16,7 @@ const allPairsRows = 20
 // Build ranks the entrants. Each run's Entrant must be an index of them.
 func Build(in *Input) *Board {
 	b := &Board{Format: Format, Grid: in.Grid, Axes: in.Axes, Counts: in.Counts(), VariantsTried: in.SupersededVariants}
-	b.Sealed, b.DesignID, b.Span = in.DesignID != canon.Hash{}, in.DesignID, in.Span
+	b.Sealed, b.DesignID, b.Span = in.sealed(), in.DesignID, in.Span
 	standings := make([]Unranked, len(in.Entrants))
 	ranked := make([]bool, len(in.Entrants))
 	for i := range in.Runs {

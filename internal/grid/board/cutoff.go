@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/windhover-sim/windhover/projector"
+	"github.com/windhover-sim/windhover/agent"
 )
 
 // noCutoff is declared of an agent that was trained on no market.
@@ -19,9 +19,11 @@ func atOrBefore(date, cutoff string) bool {
 	return dated(cutoff) && date[:min(len(date), len(cutoff))] <= cutoff
 }
 
+func (r *Row) isModel() bool { return r.Kind == agent.Config{Adapter: agent.AdapterModel}.Kind() }
+
 // lacksCutoff reports whether the row is a model that may have been trained on any day.
 func (r *Row) lacksCutoff() bool {
-	return (r.Tokens > 0 || r.Trust == projector.Hosted) && !dated(r.TrainingCutoff) && r.TrainingCutoff != noCutoff
+	return (r.Tokens > 0 || r.isModel()) && !dated(r.TrainingCutoff) && r.TrainingCutoff != noCutoff
 }
 
 // applyCutoffs finds the days that follow every row's training cutoff. A model may remember the

@@ -20,9 +20,14 @@ type Input struct {
 	SupersededVariants int `json:"superseded_variants,omitzero"`
 	// DroppedTapes had results, and are no longer in the grid's file.
 	DroppedTapes Dropped `json:"dropped_tapes,omitzero"`
-	// DroppedAttempts are superseded runs of an agent that thinks and is still in the file, on days that still are.
+	// DroppedAttempts are the store's other runs of the grid's agents that think, on the grid's days.
+	// They were made for an earlier version of its file, for another grid, or alone.
 	DroppedAttempts int `json:"dropped_attempts,omitzero"`
+	// Unproven counts the runs of an export that could not be re-executed. It is the verifier's finding, so no file can state it.
+	Unproven int `json:"-"`
 }
+
+func (in *Input) sealed() bool { return in.DesignID != canon.Hash{} }
 
 // Terms are what a grid's design says of its board. The board of a whole store has none.
 type Terms struct {

@@ -27,6 +27,7 @@ func (b *Board) notes(in *Input) (notes []string) {
 	note(b.Counts.Provisional, "run", "scored as provisional; `projector blotter RUN` has the reasons.")
 	note(b.Counts.Removed, "run", "removed. One that had settled is still scored, from its tombstone, and can no longer be audited.")
 	note(b.Counts.Superseded, "run", "of earlier versions of the grid's file left out.")
+	note(in.DroppedAttempts, "other attempt", "of these agents on these days left out; `projector board` with no name scores them too.")
 	note(in.SupersededVariants, "variant", "dropped from the file, and still counted as tried.")
 	note(in.DroppedTapes.Real+in.DroppedTapes.Synthetic, "tape", "with results dropped from the file; `projector board` with no name still scores them.")
 	var seen, undated, partial, holding []string

@@ -23,6 +23,9 @@ type WalkForward struct {
 	Hindsight Hindsight `json:"best_in_hindsight"`
 	// Cumulative is the running sum of the stitched R.
 	Cumulative []Point `json:"cumulative"`
+
+	// online says that some pick had the network.
+	online bool
 }
 
 // Pick is the variant that was chosen for one test window, and how it then did.
@@ -106,6 +109,7 @@ func (d *Division) walkForward(variants []variant, windows Windows) (*WalkForwar
 			From: dates[from], To: dates[to-1], Label: pick.Label,
 			TrainMeanR: tidy(stats.Describe(pick.days[from-windows.Train : from]).Mean), MeanR: tidy(stats.Describe(pick.days[from:to]).Mean),
 		})
+		walk.online = walk.online || pick.Online
 		walk.Trust, stitched = walk.Trust.Weaker(pick.Trust), append(stitched, pick.days[from:to]...)
 	}
 	walk.Mean, walk.P = meanOf(stitched), tidy(stats.SignFlip(stitched))
@@ -138,20 +142,6 @@ func (c *contest) sayWalkForward(variants []variant, whole bool, in *Input) {
 		c.say("The best in hindsight, %s, makes %s R a day over %s, but nobody could have known to pick it.",
 			variants[best].name(), R(walk.Hindsight.MeanR), spell.Plural(walk.Hindsight.Days, "day"))
 	}
-}
-
-func (w *WalkForward) reservations(in *Input) string {
-	var doubts []string
-	if w.Trust == projector.SelfDeclared {
-		doubts = append(doubts, "with self-declared picks")
-	}
-	if dropped := in.DroppedTapes.Real + in.DroppedTapes.Synthetic; in.SupersededVariants+dropped > 0 {
-		doubts = append(doubts, "without variants or tapes that were dropped after their results were known")
-	}
-	if len(doubts) == 0 {
-		return ""
-	}
-	return ", " + series(doubts, "and") + ","
 }
 
 // standing sets a stitched result against chance, and then against each baseline on the same days.

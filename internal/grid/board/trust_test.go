@@ -21,6 +21,7 @@ func each(runs []board.Result, change func(*projection.Digest)) {
 
 func TestAVerdictNamesASelfDeclaredRowInItsSentence(t *testing.T) {
 	var in input
+	in.DesignID = canon.Hash{1}
 	each(in.enter("A", 1, sleepA...), func(d *projection.Digest) { d.Trust = projector.Derived })
 	runs := in.enter("B", 1, sleepB...)
 	each(runs, func(d *projection.Digest) { d.Trust = projector.Sandboxed })
@@ -71,9 +72,10 @@ func TestOnlyDaysAfterEveryCutoffAreJudged(t *testing.T) {
 
 func TestNobodyWinsASealedGridWhileARivalLacksRuns(t *testing.T) {
 	for words, change := range map[string]func(*input){
-		"B wins, though the grid's file has left out 3 earlier attempts": func(in *input) { in.DroppedAttempts = 3 },
-		"No winner: B leads, but A has not finished all of its runs":     func(in *input) { in.Runs[4].State, in.Runs[4].Digest = board.Failed, nil },
-		"No winner: B leads, but C is in the grid and has no result":     func(in *input) { in.enter("C", 1) },
+		"B wins, though the board leaves out 3 other attempts":       func(in *input) { in.DroppedAttempts = 3 },
+		"B wins, though its rivals lost 2 turns":                     func(in *input) { in.Runs[4].Digest.Score.Lost = 2 },
+		"No winner: B leads, but A has not finished all of its runs": func(in *input) { in.Runs[4].State, in.Runs[4].Digest = board.Failed, nil },
+		"No winner: B leads, but C is in the grid and has no result": func(in *input) { in.enter("C", 1) },
 	} {
 		var in input
 		in.DesignID = canon.Hash{1}

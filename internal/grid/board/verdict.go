@@ -4,30 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
 	"github.com/windhover-sim/windhover/internal/spell"
-	"github.com/windhover-sim/windhover/projector"
 )
-
-// name is how a verdict calls a row, so that no sentence can be quoted without what the row could have known.
-func (r *Row) name() string {
-	var doubts []string
-	if r.Trust == projector.SelfDeclared {
-		doubts = append(doubts, "self-declared")
-	}
-	if len(r.Given) > 0 {
-		doubts = append(doubts, GivenWords(r.Given))
-	}
-	if len(doubts) == 0 {
-		return r.Label
-	}
-	return r.Label + " (" + strings.Join(doubts, ", ") + ")"
-}
-
-// GivenWords says which texts an agent was handed, as in "given notes and a brief".
-func GivenWords(texts []string) string { return "given " + series(texts, "and") }
 
 func (d *Division) say(format string, args ...any) {
 	d.Verdict = append(d.Verdict, fmt.Sprintf(format, args...))
@@ -60,7 +40,7 @@ func (b *Board) judge(index int, in *Input) {
 	if in.WalkForward != nil {
 		c.sayWalkForward(variants, whole, in)
 	}
-	if c.sayWinner(in.DroppedAttempts) {
+	if c.sayWinner(in) {
 		c.sayBaselines()
 	}
 	if c.firstJudged > 0 {
@@ -93,7 +73,7 @@ func (c *contest) sortRivals() {
 }
 
 // sayWinner gives the main sentence, and reports whether there is more to say of the leader.
-func (c *contest) sayWinner(droppedAttempts int) bool {
+func (c *contest) sayWinner(in *Input) bool {
 	leader := c.leader.name()
 	passer := slices.IndexFunc(c.rivals, func(row *Row) bool { return c.against[row.Label] != nil && c.against[row.Label].Diff < 0 })
 	switch {
@@ -118,7 +98,7 @@ func (c *contest) sayWinner(droppedAttempts int) bool {
 		c.Winner = c.leader.Label
 		runnerUp := &c.rows[1]
 		c.say("%s wins%s: it is ahead of every other row by more than chance, the runner-up %s included%s.",
-			c.leader.Label, c.reservations(droppedAttempts), runnerUp.name(), evidence(c.against[runnerUp.Label]))
+			c.leader.nameAndKind(), c.reservations(in), runnerUp.name(), evidence(c.against[runnerUp.Label]))
 	}
 	return true
 }
@@ -136,24 +116,6 @@ func (c *contest) sayRival(rival *Row) {
 	if advice := daysAdvice(pair, c.tests); advice != "" {
 		c.say("%s", advice)
 	}
-}
-
-// reservations are what must be said of a winner in the same breath.
-func (c *contest) reservations(droppedAttempts int) string {
-	var doubts []string
-	if c.leader.Trust == projector.SelfDeclared {
-		doubts = append(doubts, "it is self-declared and could have read the tape")
-	}
-	if len(c.leader.Given) > 0 {
-		doubts = append(doubts, "it was "+GivenWords(c.leader.Given)+", which may hold hindsight")
-	}
-	if droppedAttempts > 0 {
-		doubts = append(doubts, "the grid's file has left out "+spell.Plural(droppedAttempts, "earlier attempt")+" on these days")
-	}
-	if len(doubts) == 0 {
-		return ""
-	}
-	return ", though " + series(doubts, "and")
 }
 
 func (c *contest) sayBaselines() {

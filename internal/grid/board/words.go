@@ -13,6 +13,10 @@ func series(items []string, conjunction string) string {
 	if len(items) > most {
 		items = append(items[:most-1:most-1], fmt.Sprintf("%d more", len(items)-most+1))
 	}
+	return wholeSeries(items, conjunction)
+}
+
+func wholeSeries(items []string, conjunction string) string {
 	last := len(items) - 1
 	if last == 0 {
 		return items[0]

@@ -31,6 +31,9 @@ type Score struct {
 
 	// What follows is absent from the runs of release 1.0.0, whose stored digests must stay as they are.
 
+	// Kind is that of an agent which thinks. Online says that its sandbox let it reach a server.
+	Kind   string `json:"kind,omitzero"`
+	Online bool   `json:"online,omitzero"`
 	// Lost counts the turns that a crash, a provider's failure or a time-out took.
 	Lost int `json:"lost,omitzero"`
 	// EndedHolding says that something was still held at the last close.
@@ -66,6 +69,9 @@ func newScore(summary *projector.Summary) Score {
 	}
 	if summary.Account == nil {
 		return score
+	}
+	if !config.Mechanical() {
+		score.Kind, score.Online = config.Kind(), config.Custody == agent.CustodyOnlineSandbox
 	}
 	score.Lost = outcomes.ProviderError + outcomes.Timeout
 	if summary.Status != projector.Incomplete {

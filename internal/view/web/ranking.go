@@ -43,15 +43,17 @@ func (s *site) rankingOf(ctx context.Context, at address) (*ranking, error) {
 }
 
 func (s *site) boardInput(ctx context.Context, name string) (*grid.Status, *board.Input, error) {
+	// A grid's verdict counts the attempts that were made outside it.
+	allRuns := func() []*store.Run { return s.catalog.find(func(*listing) bool { return true }) }
 	if name == "" {
-		input, err := grid.StoreInput(ctx, s.store, s.catalog.find(func(*listing) bool { return true }))
+		input, err := grid.StoreInput(ctx, s.store, allRuns())
 		return nil, input, err
 	}
 	g, err := grid.Find(ctx, s.store, name)
 	if err != nil {
 		return nil, nil, err
 	}
-	return s.progressOf(ctx, g)
+	return g.Progress(ctx, s.store, allRuns)
 }
 
 func (s *site) progressOf(ctx context.Context, g *grid.Grid) (*grid.Status, *board.Input, error) {
