@@ -87,19 +87,19 @@ func (w *Why) sentence() string {
 	case WhyNeedsMargin:
 		return "a cash account cannot sell short"
 	case WhyMarginCall:
-		return fmt.Sprintf("equity fell to $%s, below half of what was tied up, so everything is closed and entries have stopped", w.Amount)
+		return fmt.Sprintf("equity fell to %s, below half of what was tied up, so everything is closed and entries have stopped", w.Amount.InDollars())
 	case WhyNoCover:
 		return "a short option needs a held option of the same right and expiry, or 100 shares for a call"
 	case WhyOpposed:
 		return "the other side of this contract is held, or an entry for it is still working"
 	case WhyBudget:
-		return fmt.Sprintf("the $%s of budget that is left buys %v at %s", w.Amount, w.Qty, w.Price)
+		return fmt.Sprintf("the %s of budget that is left buys %v at %s", w.Amount.InDollars(), w.Qty, w.Price)
 	case WhyWidth:
 		return "the spread's width does not fit the budget that is left"
 	case WhyIntrinsic:
 		return "an option is not offered below its intrinsic value, so the limit is " + w.Price.String()
 	case WhyDayLoss:
-		return fmt.Sprintf("the day's loss has reached its limit of $%s, so entries have stopped", w.Amount)
+		return fmt.Sprintf("the day's loss has reached its limit of %s, so entries have stopped", w.Amount.InDollars())
 	case WhyEventLimit:
 		return fmt.Sprintf("the day has had %d plan and order events, so entries and pegs have stopped", w.Count)
 	case WhyOrderLimit:

@@ -14,13 +14,10 @@ import (
 )
 
 // Count spells a whole number with commas.
-func Count[N ~int | ~int64](n N) string { return grouped(strconv.FormatInt(int64(n), 10)) }
+func Count[N ~int | ~int64](n N) string { return fixed.Grouped(strconv.FormatInt(int64(n), 10)) }
 
 // Qty spells a quantity with commas.
-func Qty(qty fixed.Qty) string {
-	whole, fraction, _ := strings.Cut(qty.String(), ".")
-	return strings.TrimSuffix(grouped(whole)+"."+fraction, ".")
-}
+func Qty(qty fixed.Qty) string { return fixed.Grouped(qty.String()) }
 
 // Plural spells a count with its noun: 1 fill, 2 fills.
 func Plural[N ~int | ~int64](n N, noun string) string {
@@ -30,27 +27,11 @@ func Plural[N ~int | ~int64](n N, noun string) string {
 	return Count(n) + " " + noun + "s"
 }
 
-func grouped(digits string) string {
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
 // Price spells a price exactly, with at least its cents: 182.50, 0.005.
-func Price(price fixed.Price) string {
-	whole, fraction, _ := strings.Cut(price.String(), ".")
-	return grouped(whole) + "." + fraction + "00"[min(len(fraction), 2):]
-}
+func Price(price fixed.Price) string { return price.Readable() }
 
-// Dollars spells an amount exactly: $1,204.50.
-func Dollars(amount fixed.Money) string {
-	digits, negative := strings.CutPrefix(Price(fixed.Price(amount)), "-")
-	if negative {
-		return "-$" + digits
-	}
-	return "$" + digits
-}
+// Dollars spells an amount to the cent, or exactly if it is under a dollar: $1,204.50, $0.715.
+func Dollars(amount fixed.Money) string { return amount.InDollars() }
 
 // Gain is Dollars with a plus sign on a gain.
 func Gain(amount fixed.Money) string {

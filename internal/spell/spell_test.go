@@ -15,8 +15,11 @@ func TestBytes(t *testing.T) {
 	}
 }
 
-func TestAmountsAreExact(t *testing.T) {
-	for amount, want := range map[string]string{"0": "$0.00", "-0.005": "-$0.005", "-123456.5": "-$123,456.50", "1000.000001": "+$1,000.000001"} {
+func TestAmountsReadInCents(t *testing.T) {
+	for amount, want := range map[string]string{
+		"0": "$0.00", "-0.005": "-$0.005", "-123456.5": "-$123,456.50", "1000.000001": "+$1,000.00", "-51113.683256": "-$51,113.68",
+		"-38.505": "-$38.51", "999.995": "+$1,000.00", "9223372036854.775807": "+$9,223,372,036,854.77",
+	} {
 		if got := spell.Gain(bustest.Dollars(amount)); got != want {
 			t.Errorf("%s reads %s, want %s", amount, got, want)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -327,12 +328,10 @@ func wakePolicy(policy bus.WakePolicy) string {
 		"at most "+spell.Count(policy.MaxPerDay)+" a day", setting(policy.MinSpacingMs)+" apart"), ", ")
 }
 
-// R spells a multiple of R exactly, with its sign.
+// R spells a multiple of R to six digits, with its sign.
 func R(r projector.Ratio) string {
-	if r.Float() > 0 {
-		return "+" + string(r) + "R"
-	}
-	return string(r) + "R"
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(r.Float(), 'e', 5, 64), 64) // it was just formatted
+	return when(short > 0, "+") + strconv.FormatFloat(short, 'f', -1, 64) + "R"
 }
 
 // setting spells a wake policy's duration as its flag would take it.

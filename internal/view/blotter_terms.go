@@ -30,7 +30,7 @@ func (m markets) each(shares, futures, crypto string) string {
 	return strings.Join(slices.DeleteFunc(words, func(text string) bool { return text == "" }), ", ")
 }
 
-func perUnit(price fixed.Price) string { return spell.Dollars(fixed.Money(price)) }
+func perUnit(price fixed.Price) string { return price.InDollars() }
 
 func feeTerms(judge *bus.Judge, traded markets) string {
 	return traded.each(perUnit(judge.FeeShare)+" a share, "+perUnit(judge.FeeContract)+" a contract",

@@ -44,9 +44,9 @@ func (s *scope) lack(x *lang.Expr, book *market.Book) string {
 	case lang.OpTypical:
 		return fmt.Sprintf("needs %s with a value at this minute%s", spell.Plural(x.Count.Value, "earlier session"), s.historyHeld(x, book))
 	case lang.OpAt:
-		return "is unknown until then, and if it had no value then"
+		return "needs that time to have come, and a value at it"
 	case lang.OpHigh, lang.OpLow:
-		return "is unknown until its range has passed, and if that had no price"
+		return "needs its range to have ended, with a price in it"
 	case lang.OpVelocity, lang.OpPercentile:
 		return "needs a fresh spot, and one from that long ago"
 	case lang.OpVWAP, lang.OpVolume:

@@ -22,7 +22,7 @@ function palette() {
 
 const faint = (colour, alpha) => colour.replace("rgb(", "rgba(").replace(")", `, ${alpha})`);
 const number = (value, least = 0, most = 6) => value.toLocaleString("en-US", { minimumFractionDigits: least, maximumFractionDigits: most });
-const money = (value, least = 2) => (value < 0 ? "-$" : value > 0 ? "+$" : "$") + number(Math.abs(value), least);
+const money = (value, least = 2) => (value < 0 ? "-$" : value > 0 ? "+$" : "$") + number(Math.abs(value), least, Math.abs(value) < 1 ? 6 : 2);
 const clock = (second, withSeconds) => new Date(second * 1000).toISOString().slice(11, withSeconds ? 19 : 16);
 
 // padded returns a range that holds the values with room to spare, and is never empty.
