@@ -84,6 +84,10 @@ func (g *Grid) ownInput(ctx context.Context, s *store.Store, runs []*store.Run) 
 	if err != nil {
 		return nil, err
 	}
+	current, err := stateOf(ctx, s, g.Name)
+	if err != nil {
+		return nil, err
+	}
 	// A name has several runs if one was removed and made again.
 	byName := map[string][]board.Result{}
 	for _, run := range runs {
@@ -95,7 +99,7 @@ func (g *Grid) ownInput(ctx context.Context, s *store.Store, runs []*store.Run) 
 			byName[run.Name] = append(byName[run.Name], entry)
 		}
 	}
-	in := &board.Input{Grid: g.Name, Terms: g.Terms(g.DesignID), Runs: make([]board.Result, 0, g.Size())}
+	in := &board.Input{Grid: g.Name, Terms: g.Terms(g.DesignID), Runs: make([]board.Result, 0, g.Size()), Cancelled: current.Cancelled}
 	for _, variant := range g.Variants {
 		in.Entrants = append(in.Entrants, variant.Entrant)
 	}

@@ -124,7 +124,25 @@ func TestCancelDropsTheJobs(t *testing.T) {
 	if status := d.status(); status.Phase != grid.Cancelled || status.Jobs != 0 || status.Runs.Pending != 4 {
 		t.Errorf("got %+v", status)
 	}
+	if text := d.Run("projector", "board", "g"); !strings.Contains(text, "(4 cancelled)") || strings.Contains(text, "pending") {
+		t.Errorf("got %s", text)
+	}
 	d.submit(4)
+}
+
+func TestABoardMarksAPlanThatNeverTraded(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 1)
+	d.Write("far.kestrel", "PARAM level = 1\nPLAN p\n  WHEN spot > $level\n  DO buy 1 shares @ market\n")
+	text := d.Run("driver", "grid", d.Write("g.yaml", "tapes: t-*\nagents: [\"plan:far.kestrel\"]\nmatrix: {level: [1, 9000]}\n"))
+	for line := range strings.Lines(text) {
+		if strings.Contains(line, "derived") && strings.Contains(line, "never traded") != strings.Contains(line, "level=9000") {
+			t.Errorf("got %s", line)
+		}
+	}
+	if !strings.Contains(text, "never traded") {
+		t.Errorf("got %s", text)
+	}
 }
 
 func TestASweepOfRealDays(t *testing.T) {

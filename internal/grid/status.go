@@ -41,8 +41,6 @@ type Status struct {
 	// Refusal is why the cap stopped the grid.
 	Refusal  string    `json:"refusal,omitzero"`
 	Failures []Failure `json:"failures"`
-
-	cancelled bool
 }
 
 // Statuses describes the grid of a name or, if that is empty, every grid.
@@ -120,7 +118,7 @@ func (g *Grid) standing(ctx context.Context, s *store.Store) (*Status, error) {
 	if err == nil {
 		status.Spent, err = g.Spent(ctx, s)
 	}
-	status.MaxCost, status.Refusal, status.cancelled = current.MaxCost, current.Capped, current.Cancelled
+	status.MaxCost, status.Refusal = current.MaxCost, current.Capped
 	return status, err
 }
 
@@ -141,7 +139,7 @@ func (s *Status) count(g *Grid, in *board.Input) {
 		s.Phase = Removed
 	case s.Runs.Pending+s.Runs.Failed == 0:
 		s.Phase = Done
-	case s.cancelled:
+	case in.Cancelled:
 		s.Phase = Cancelled
 	case s.Runs.Pending == 0:
 		s.Phase = Failed

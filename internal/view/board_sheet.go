@@ -80,9 +80,12 @@ func agentColumns() []Column {
 var boardSum = partialSum{atLeast: "≥"}
 
 func rowNotes(b *board.Board, row *board.Row) string {
-	words := append(given(row.Given), troubles(row.Counts)...)
+	words := append(given(row.Given), row.Counts.Troubles()...)
 	if row.Online {
 		words = append(words, board.OnlineWords)
+	}
+	if row.NeverTraded() {
+		words = append(words, "never traded")
 	}
 	if row.EndedHolding > 0 && b.CutsHoldings() {
 		words = append(words, spell.Plural(row.EndedHolding, "run")+" ended holding")
@@ -96,18 +99,6 @@ func rowNotes(b *board.Board, row *board.Row) string {
 	return strings.Join(words, ", ")
 }
 
-func troubles(counts board.Counts) (words []string) {
-	for _, kind := range []struct {
-		n    int
-		word string
-	}{{counts.Failed, "failed"}, {counts.Pending, "pending"}, {counts.Provisional, "provisional"}, {counts.Removed, "removed"}, {counts.Abandoned, "abandoned"}} {
-		if kind.n > 0 {
-			words = append(words, spell.Count(kind.n)+" "+kind.word)
-		}
-	}
-	return words
-}
-
 // BoardHeadline sums up a board in a line.
 func BoardHeadline(b *board.Board) string {
 	subject, counts := "All runs", b.Counts
@@ -115,7 +106,7 @@ func BoardHeadline(b *board.Board) string {
 		subject = "Grid " + b.Grid
 	}
 	settled := spell.Count(counts.Settled) + " of " + spell.Plural(counts.Total, "run") + " settled"
-	if words := troubles(counts); len(words) > 0 {
+	if words := counts.Troubles(); len(words) > 0 {
 		settled += " (" + strings.Join(words, ", ") + ")"
 	}
 	cost := boardSum.of(Cost(b.CostUSD), b.Unpriced, b.Calls)
@@ -151,5 +142,5 @@ func period(d *board.Division) string {
 
 // Unranked says why an entrant has no rank.
 func Unranked(entrant board.Unranked) string {
-	return entrant.Label + ": " + cmp.Or(strings.Join(troubles(entrant.Counts), ", "), "no runs") + when(entrant.Problem != "", "; "+entrant.Problem)
+	return entrant.Label + ": " + cmp.Or(strings.Join(entrant.Counts.Troubles(), ", "), "no runs") + when(entrant.Problem != "", "; "+entrant.Problem)
 }

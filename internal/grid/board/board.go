@@ -38,19 +38,6 @@ type Board struct {
 	Notes []string `json:"notes"`
 }
 
-// Counts tallies runs. Provisional runs are among the Settled, and Superseded ones outside the Total.
-// Abandoned ones are Pending, Failed or Removed, and had been given a turn by an agent that thinks.
-type Counts struct {
-	Total       int `json:"total"`
-	Settled     int `json:"settled"`
-	Provisional int `json:"provisional"`
-	Pending     int `json:"pending"`
-	Failed      int `json:"failed"`
-	Removed     int `json:"removed"`
-	Superseded  int `json:"superseded"`
-	Abandoned   int `json:"abandoned"`
-}
-
 // Division holds runs of one judge, fidelity, clock and kind of tape.
 type Division struct {
 	// Title names those conditions.
@@ -72,7 +59,7 @@ type Division struct {
 	Deflated *Deflated `json:"deflated,omitzero"`
 	// WalkForward is set if the grid asks for one, and all of its variants have run.
 	WalkForward *WalkForward `json:"walk_forward,omitzero"`
-	// Overfitting is set for ten variants or more, with four days.
+	// Overfitting is set for ten distinct variants or more, which differ on enough days.
 	Overfitting *Overfitting `json:"overfitting,omitzero"`
 
 	// firstJudged is the first of the Tapes that ranks and pairs rest on.
@@ -146,9 +133,17 @@ type Row struct {
 	// Cumulative is the running sum of R over the row's days.
 	Cumulative []Point `json:"cumulative"`
 
+	// fills counts those of its scored runs.
+	fills int
 	// entrant is its place in the grid's file, which unlike its rank knows nothing of the results.
 	entrant int
 }
+
+// NeverTraded reports whether an agent has finished runs, and no fill in any. Its zero may be a plan that could not arm.
+func (r *Row) NeverTraded() bool { return !r.Baseline && r.fills == 0 && r.Counts.Abandoned == 0 }
+
+// UnprovenGain reports whether the mean is above zero, but its interval is not.
+func (m Mean) UnprovenGain() bool { return m.MeanR > 0 && (m.CI == nil || m.CI[0] <= 0) }
 
 // Mean describes the daily R of some days.
 type Mean struct {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
-	"github.com/windhover-sim/windhover/projector"
 )
 
 // allPairsRows is the most rows of which every pair is compared.
@@ -22,7 +21,7 @@ func Build(in *Input) *Board {
 	for i := range in.Runs {
 		run := &in.Runs[i]
 		standing := &standings[run.Entrant]
-		standing.Counts.add(run)
+		standing.Counts.add(run, in.Cancelled)
 		standing.Problem = cmp.Or(standing.Problem, run.Problem)
 	}
 	for _, group := range divide(in.Runs) {
@@ -46,32 +45,6 @@ func Build(in *Input) *Board {
 	}
 	b.Notes = b.notes(in)
 	return b
-}
-
-// Counts tallies the runs.
-func (in *Input) Counts() Counts {
-	counts := Counts{Superseded: in.SupersededRuns}
-	for i := range in.Runs {
-		counts.add(&in.Runs[i])
-	}
-	return counts
-}
-
-func (c *Counts) add(run *Result) {
-	c.Total++
-	c.Abandoned += count(run.abandoned())
-	switch run.State {
-	case Settled:
-		if c.Settled++; run.finished() && run.Digest.Status == projector.Provisional {
-			c.Provisional++
-		}
-	case Failed:
-		c.Failed++
-	case Removed:
-		c.Removed++
-	default:
-		c.Pending++
-	}
 }
 
 func (b *Board) addDivision(g *group, standings []Unranked, entrants []Entrant) {

@@ -25,6 +25,8 @@ type Input struct {
 	DroppedAttempts int `json:"dropped_attempts,omitzero"`
 	// Unproven counts the runs of an export that could not be re-executed. It is the verifier's finding, so no file can state it.
 	Unproven int `json:"-"`
+	// Cancelled says that nothing will make the pending runs. It changes only words, so no export holds it.
+	Cancelled bool `json:"-"`
 }
 
 func (in *Input) sealed() bool { return in.DesignID != canon.Hash{} }

@@ -27,6 +27,7 @@ func (r *Row) score(d *Division, runs []*Result) {
 		turns, invalid, net = turns+score.Turns, invalid+score.Invalid, net+float64(run.Digest.PnL.Net)
 		r.Trust, r.EndedHolding = r.Trust.Weaker(run.Digest.Trust), r.EndedHolding+count(score.EndedHolding)
 		r.Kind, r.Online = score.Kind, r.Online || score.Online
+		r.fills += run.Digest.Fills
 		if len(run.Digest.Given) > len(r.Given) {
 			r.Given = run.Digest.Given
 		}

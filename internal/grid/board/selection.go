@@ -1,8 +1,6 @@
 package board
 
 import (
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
@@ -43,16 +41,6 @@ type Hindsight struct {
 	Label string  `json:"label"`
 	MeanR float64 `json:"mean_r"`
 	Days  int     `json:"days"`
-}
-
-// Overfitting is the probability of backtest overfitting: how often the best variant of half of the
-// days is no better than the median one in the other half.
-type Overfitting struct {
-	Probability float64 `json:"probability"`
-	Variants    int     `json:"variants"`
-	// Blocks is how many parts the days were cut into, and Splits how many ways there are to take half of them.
-	Blocks int `json:"blocks"`
-	Splits int `json:"splits"`
 }
 
 // variant is a row that could be chosen, with its R on each judged day.
@@ -171,28 +159,4 @@ func (c *contest) standing(walk *WalkForward, stitched []float64) string {
 		return "which is more than chance, but does not beat " + series(tied, "or")
 	}
 	return "which is more than chance"
-}
-
-func overfitting(variants []variant) *Overfitting {
-	const fewestVariants = 10
-	if len(variants) < fewestVariants {
-		return nil
-	}
-	blocks := stats.Blocks(len(variants[0].days))
-	differs := func(v variant) bool { return !slices.Equal(v.days, variants[0].days) }
-	if blocks == 0 || !slices.ContainsFunc(variants, differs) {
-		return nil
-	}
-	overfit, splits := stats.Overfitting(seriesOf(variants), blocks)
-	return &Overfitting{Probability: tidy(float64(overfit) / float64(splits)), Variants: len(variants), Blocks: blocks, Splits: splits}
-}
-
-// Percent spells the probability, rounded up so that it never looks smaller than it is.
-func (o *Overfitting) Percent() string {
-	return fmt.Sprintf("%.0f%%", math.Ceil(tidy(o.Probability*100)))
-}
-
-func (o *Overfitting) words() string {
-	return fmt.Sprintf("The probability of backtest overfitting is %s: so often, the best of the %s variants on half of the days is "+
-		"no better than their median on the rest. Picking at random gives about 50%%.", o.Percent(), spell.Count(o.Variants))
 }

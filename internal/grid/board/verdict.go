@@ -51,9 +51,7 @@ func (b *Board) judge(index int, in *Input) {
 		best := slices.IndexFunc(rows, func(row Row) bool { return !row.Baseline })
 		c.say("%s", c.Deflated.words(rows[best].name(), !c.leader.Baseline && len(c.tied) == 0))
 	}
-	if c.Overfitting = overfitting(variants); c.Overfitting != nil {
-		c.say("%s", c.Overfitting.words())
-	}
+	c.sayOverfitting(variants, whole)
 }
 
 func (c *contest) sortRivals() {

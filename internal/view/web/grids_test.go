@@ -23,6 +23,12 @@ matrix:
   qty: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]
 `
 
+const timedSweep = `tapes: [long-*]
+agents: ["plan:timed.kestrel"]
+matrix: {hold: [30m, 60m, 90m, 120m, 150m, 180m, 210m, 240m, 270m, 300m]}
+walk-forward: {train: 20d, test: 6d}
+`
+
 // rowLink is the selector of the link to an agent's own view.
 func rowLink(within, label string) string {
 	return fmt.Sprintf("%s a[href$='agent=%s']", within, url.QueryEscape(label))
@@ -55,9 +61,9 @@ func testSweeps(b *browser, w *e2e.Workspace, site string) {
 	leadsWithTheWalkForward := func() {
 		b.sees(".lead .net:first-child", "Walk-forward", "derived", "Over 3 days")
 		b.want(`all(".lead b").map((figure) => figure.textContent)`, board.R(walk.MeanR)+","+board.R(walk.Hindsight.MeanR))
-		b.sees(".lead .hindsight", walk.Hindsight.Label, "Over 5 days", wide.Divisions[0].Overfitting.Percent())
+		b.sees(".lead .hindsight", walk.Hindsight.Label, "Over 5 days")
 		b.sees(".verdict", wide.Divisions[0].Verdict...)
-		b.sees(".verdict", "probability of backtest overfitting")
+		b.sees(".verdict", "No probability of backtest overfitting")
 		b.lists(".picks", walk.Picks[0].Label, walk.Picks[1].Label)
 		b.sees(".picks tbody tr:last-child", walk.Picks[1].From, board.R(walk.Picks[1].MeanR))
 		b.sees("[data-plot=curves] .legend", "walk-forward "+board.R(walk.Cumulative[2].R))
@@ -79,6 +85,18 @@ func testSweeps(b *browser, w *e2e.Workspace, site string) {
 		b.sees("h1", walk.Picks[0].Label)
 		b.open(site + "/grids?q=wide")
 		b.sees(".list tbody", "all", wide.DesignID.Short())
+	})
+
+	b.run("a phone shows the probability of overfitting", site, func() {
+		w.Run("ingest", "synth", "--seed=5", "--days=32", "--events=50", "--name=long")
+		w.Write("timed.kestrel", "PARAM hold = 10m\nPLAN p\n  WHEN time >= 10:00\n  DO buy 1 shares @ market\n  EXIT age >= $hold\n")
+		w.Run("driver", "grid", w.Write("timed.yaml", timedSweep))
+		overfitting := e2e.JSON[board.Board](w, "projector", "board", "timed").Divisions[0].Overfitting
+		b.do(chromedp.EmulateViewport(390, 700))
+		defer b.do(chromedp.EmulateViewport(1400, 900))
+		b.open(site + "/grids/timed")
+		b.sees(".lead .hindsight", "overfitting: "+overfitting.Percent(), "other days: "+overfitting.NoGainPercent())
+		b.want("document.documentElement.scrollWidth <= 390", "true")
 	})
 
 	b.run("every one of 104 variants can be opened", site, func() {
@@ -155,6 +173,7 @@ func testUnfinishedGrids(b *browser, w *e2e.Workspace, site string) {
 		b.sees("main .sub", "3 of 4 runs settled")
 		w.Run("driver", "jobs", "cut", "--cancel")
 		b.sees("h1 .status", "cancelled")
+		b.sees("main .sub", "3 of 4 runs settled (1 abandoned)")
 		b.sees(".reasons", "was cancelled", "driver grid")
 		b.want(`document.querySelector("progress")`, "null")
 		b.sees(dayCellOf("quitter", 1), "‡")

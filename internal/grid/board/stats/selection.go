@@ -45,15 +45,13 @@ func best(samples []moments) (index int) {
 	return index
 }
 
-// Blocks returns how many blocks Overfitting should cut so many days into: the paper's 16, or as
-// many as have two days each. It is zero if the days are too few.
-func Blocks(days int) int { return min(days/4, 8) * 2 }
+// Splits counts the ways to take half of the blocks, and those in which that half's best series, in the other half,
+// is at or below the median (Overfit) or at or below zero (NoGain).
+type Splits struct{ Splits, Overfit, NoGain int }
 
 // Overfitting is the combinatorially symmetric cross-validation of Bailey, Borwein, López de Prado and Zhu
-// ("The Probability of Backtest Overfitting", 2015). It cuts the days into an even number of blocks and
-// counts the ways to take half of them, and those in which that half's best series is at or below the
-// median in the other half.
-func Overfitting(series [][]float64, blocks int) (overfit, splits int) {
+// ("The Probability of Backtest Overfitting", 2015). It cuts the days into an even number of blocks.
+func Overfitting(series [][]float64, blocks int) Splits {
 	days, half := len(series[0]), blocks/2
 	v := validation{blocks: make([][]moments, blocks)}
 	for block := range v.blocks {
@@ -69,15 +67,15 @@ func Overfitting(series [][]float64, blocks int) (overfit, splits int) {
 	// Each split is the mirror of another, so the first block stays on one side and both are judged at once.
 	copy(v.sums[0][1], v.blocks[0])
 	v.deal([2]int{1, 0})
-	return v.overfit, v.splits
+	return v.counts
 }
 
 type validation struct {
 	// blocks holds the moments of each series in each block.
 	blocks [][]moments
 	// sums holds, for each side and each number of blocks, the moments of the first so many that it was dealt.
-	sums            [2][][]moments
-	overfit, splits int
+	sums   [2][][]moments
+	counts Splits
 }
 
 // deal gives the next block to each side in turn, given how many the sides have.
@@ -111,7 +109,10 @@ func (v *validation) judge(train, test []moments) {
 			lead--
 		}
 	}
-	if v.splits++; lead <= 0 {
-		v.overfit++
+	if v.counts.Splits++; lead <= 0 {
+		v.counts.Overfit++
+	}
+	if chosen <= 0 {
+		v.counts.NoGain++
 	}
 }
