@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strconv"
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -25,7 +26,9 @@ type raised struct {
 	ordinal int
 }
 
-func (r *raised) key() string { return fmt.Sprintf("%s#%d#%s", r.Source, r.ordinal, r.Reason) }
+func (r *raised) key() string {
+	return string(r.Source) + "#" + strconv.Itoa(r.ordinal) + "#" + r.Reason
+}
 
 // frontier decides when the agent is woken.
 type frontier struct {
@@ -75,6 +78,9 @@ func newFrontier(policy bus.WakePolicy) (frontier, error) {
 // spacing starts with the first wake.
 func (f *frontier) begin(day *market.Day) {
 	f.queue, f.close, f.lastVantage, f.spacedUntil, f.spent, f.today = nil, day.Close, day.Open, day.Open+1, 0, 0
+	if f.every > 0 {
+		f.queue = make([]raised, 0, day.Close.Sub(day.Open)/f.every)
+	}
 	for at := day.Open.Add(f.every); f.every > 0 && at < day.Close; at = at.Add(f.every) {
 		f.raise(engine.Raise{At: at, Source: agent.SourceStructural, Reason: "cadence", Severity: agent.Routine})
 	}

@@ -89,7 +89,8 @@ func (e *Engine) schedule(changed bool) {
 		}
 	}
 	e.due, e.stirred = e.agenda.Earliest(), false
-	if e.exhaustive {
+	// A run that trades at every instant would otherwise scan the rest of the day at each.
+	if e.exhaustive || changed && e.due <= e.at.Now+1 {
 		e.ledger.SampleDrawdown()
 	} else {
 		if e.limitsDue <= e.at.Now {
