@@ -21,11 +21,13 @@ sys.exit(" ".join(name for name in "pytest pandas pyarrow polars gymnasium".spli
 		}
 		t.Skipf("the Python tests need python3 with python/requirements-dev.txt installed, and it lacks %s(%v)", missing, err)
 	}
-	// Reading the page tells `go test` that a cached result depends on it.
-	if _, err := os.ReadFile(filepath.Join(e2e.Root(), "docs", "python.md")); err != nil {
-		t.Fatal(err)
+	// This tells `go test` that a cached result depends on the pages whose examples are run.
+	for _, page := range []string{"python.md", "gymnasium.md"} {
+		if _, err := os.Stat(filepath.Join(e2e.Root(), "docs", page)); err != nil {
+			t.Fatal(err)
+		}
 	}
-	commands := []string{"ingest", "driver", "projector"}
+	commands := []string{"ingest", "driver", "projector", "agentworker"}
 	pytest := exec.CommandContext(t.Context(), python, "-m", "pytest", "-q")
 	pytest.Env = append(e2e.New(t, commands...).Env, "WINDHOVER_BIN="+e2e.Bin(t, commands...), "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1")
 	if output, err := pytest.CombinedOutput(); err != nil {

@@ -7,6 +7,7 @@ import "github.com/windhover-sim/windhover/internal/cli"
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Answer the frames on agent.NAME until stopped."`
 	Profile profileCommand `cmd:"" help:"Print a built-in system prompt, to read or to start your own from."`
+	Step    stepCommand    `cmd:"" help:"Step practice episodes as prompts and replies, for training a language model."`
 	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Let an MCP client on stdio answer the frames on agent.NAME."`
 }
 

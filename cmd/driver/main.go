@@ -14,6 +14,7 @@ type commands struct {
 	Resume  resumeCommand  `cmd:"" help:"Carry on an unfinished run."`
 	Replay  replayCommand  `cmd:"" help:"Run recorded turns again, with no agent."`
 	Explain explainCommand `cmd:"" help:"Say why a run's plans did or did not act."`
+	Step    stepCommand    `cmd:"" help:"Step practice episodes for a program, such as a Gymnasium environment."`
 
 	Grid gridCommand `cmd:"" help:"Run agents on many tapes, and rank them."`
 	Work workCommand `cmd:"" help:"Work on grids until interrupted."`

@@ -55,25 +55,6 @@ func (c *tableCommand) Run(ctx context.Context, env *cli.Env) error {
 	return err
 }
 
-func (c *tableCommand) entries(ctx context.Context, env *cli.Env, s *store.Store) ([]sheets.Entry, error) {
-	submitted, err := c.grid(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	if submitted == nil {
-		_, runs, err := findRuns(ctx, env, c.Names...)
-		if err != nil {
-			return nil, err
-		}
-		return sheets.RunEntries(ctx, s, runs)
-	}
-	entries, absent, err := sheets.GridEntries(ctx, s, submitted)
-	if absent > 0 {
-		env.Notef("Left out, as unfinished, failed or removed: %s. `projector board` counts each kind.", spell.Plural(absent, "run"))
-	}
-	return entries, err
-}
-
 func (c *tableCommand) writeFile(ctx context.Context, env *cli.Env, s *store.Store, table sheets.Table) error {
 	progress := env.Progress("writing", int64(len(table.Entries)))
 	table.Progress = func() { progress.Add(1) }

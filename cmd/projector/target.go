@@ -5,9 +5,12 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/windhover-sim/windhover/internal/cli"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/grid"
+	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
+	"github.com/windhover-sim/windhover/internal/view/sheets"
 )
 
 // target is the argument of a command that takes runs, or one grid.
@@ -36,6 +39,26 @@ func (t target) grid(ctx context.Context, s *store.Store) (*grid.Grid, error) {
 		return submitted, nil
 	}
 	return nil, nil
+}
+
+// entries returns the runs that are named, or the settled ones of the grid.
+func (t target) entries(ctx context.Context, env *cli.Env, s *store.Store) ([]sheets.Entry, error) {
+	submitted, err := t.grid(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if submitted == nil {
+		_, runs, err := findRuns(ctx, env, t.Names...)
+		if err != nil {
+			return nil, err
+		}
+		return sheets.RunEntries(ctx, s, runs)
+	}
+	entries, absent, err := sheets.GridEntries(ctx, s, submitted)
+	if absent > 0 {
+		env.Notef("Left out, as unfinished, failed or removed: %s. `projector board` counts each kind.", spell.Plural(absent, "run"))
+	}
+	return entries, err
 }
 
 // runsOf returns a grid's runs, tombstones included.

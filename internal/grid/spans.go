@@ -8,6 +8,7 @@ import (
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/grid/gridfile"
 	"github.com/windhover-sim/windhover/internal/run"
+	"github.com/windhover-sim/windhover/internal/run/settings"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 	"github.com/windhover-sim/windhover/internal/store"
 )
@@ -116,7 +117,7 @@ func cut(days []day, file *gridfile.File) (spans [][]day) {
 
 // hasEnded reports whether a span is full, or a break lies between it and the next day. Nobody
 // would hold a position blind through such a break.
-func hasEnded(span []day, next day, longest gridfile.Span) bool {
+func hasEnded(span []day, next day, longest settings.Span) bool {
 	last := &span[len(span)-1][0].Header
 	return len(span) == int(longest) || last.SessionsUntil(next[0].Header.Date-1) > market.LongestBreak
 }

@@ -143,7 +143,7 @@ func (j *Job) tidyUp(ctx context.Context) {
 	for _, symbol := range j.Absent() {
 		j.runner.notef("%s", NotHeld(symbol, "any tape of the run"))
 	}
-	if !j.Thinks() {
+	if !j.Thinks() || j.agent == nil {
 		return
 	}
 	if err := j.agent.forget(ctx); err != nil {

@@ -159,6 +159,10 @@ func (s *Session) asRecorded(given agent.Capture) (recorded agent.Capture, err e
 	if len(given.Turn.Actions) == 0 || s.meta.Config.Mechanical() && utf8.ValidString(s.meta.Plan) {
 		return given, nil
 	}
+	// Weights come back as they are, and no text of a rehearsal's target is recorded.
+	if s.rehearsal && len(given.Turn.Actions) == 1 && given.Turn.Actions[0].Kind == agent.KindTarget {
+		return given, nil
+	}
 	data, err := canon.Marshal(given)
 	if err != nil {
 		return recorded, errors.New("the turn holds a number that is not finite")

@@ -79,3 +79,25 @@ func (m logMap) Swap(ctx context.Context, key string, value []byte, revision uin
 	}
 	return err == nil, err
 }
+
+// InMemory returns a map that is not durable, for a run that nobody could take over. One goroutine uses it at a time.
+func InMemory() Map { return memoryMap{} }
+
+type memoryMap map[string]revised
+
+type revised struct {
+	value    []byte
+	revision uint64
+}
+
+func (m memoryMap) Get(_ context.Context, key string) ([]byte, uint64, error) {
+	return m[key].value, m[key].revision, nil
+}
+
+func (m memoryMap) Swap(_ context.Context, key string, value []byte, revision uint64) (bool, error) {
+	if m[key].revision != revision {
+		return false, nil
+	}
+	m[key] = revised{value, revision + 1}
+	return true, nil
+}

@@ -1,7 +1,6 @@
 package gridfile
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,36 +8,6 @@ import (
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/run/settings"
 )
-
-// Span is the most sessions that one run of a grid covers.
-type Span int
-
-// The spans that have names.
-const (
-	SpanAll Span = 0
-	SpanDay Span = 1
-)
-
-func (s Span) String() string {
-	switch s {
-	case SpanAll:
-		return "all"
-	case SpanDay:
-		return "day"
-	}
-	return fmt.Sprintf("%dd", int(s))
-}
-
-// maxSessions bounds a span and a window, at about four centuries.
-const maxSessions = 100_000
-
-// parseSessions reads 20d, 20 days or 20.
-func parseSessions(text string) (sessions int, ok bool) {
-	number := strings.TrimRight(text, "abcdefghijklmnopqrstuvwxyz ")
-	unit := strings.TrimSpace(text[len(number):])
-	sessions, err := strconv.Atoi(number)
-	return sessions, err == nil && sessions >= 1 && sessions <= maxSessions && slices.Contains([]string{"", "d", "day", "days", "session", "sessions"}, unit)
-}
 
 func lowerText(entry settings.Entry) (string, error) {
 	text, err := entry.Text()
@@ -50,7 +19,7 @@ func (r *reader) readSpan(own map[string]settings.Entry) error {
 	entry, given := own["span"]
 	if !given {
 		if slices.ContainsFunc(r.agents, func(c *contender) bool { return !c.spec.Kind.Builtin() }) {
-			r.Span = SpanDay
+			r.Span = settings.SpanDay
 		}
 		return nil
 	}
@@ -58,15 +27,8 @@ func (r *reader) readSpan(own map[string]settings.Entry) error {
 	if err != nil {
 		return err
 	}
-	switch sessions, ok := parseSessions(text); {
-	case text == SpanAll.String():
-		r.Span = SpanAll
-	case text == SpanDay.String():
-		r.Span = SpanDay
-	case ok:
-		r.Span = Span(sessions)
-	default:
-		return entry.Errorf("span is %.40q; write all, day or a number of sessions, such as 20d", text)
+	if r.Span, err = settings.ParseSpan(text); err != nil {
+		return entry.Errorf("%w", err)
 	}
 	return nil
 }
@@ -101,7 +63,7 @@ func readWindow(entry settings.Entry, fewest int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	sessions, ok := parseSessions(text)
+	sessions, ok := settings.ParseSessions(text)
 	if !ok || sessions < fewest {
 		return 0, entry.Errorf("%s is %.40q; write a number of sessions from %dd, such as 20d", entry.Key, text, fewest)
 	}

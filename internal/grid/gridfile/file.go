@@ -35,7 +35,7 @@ type File struct {
 	Period settings.Period
 	// Together merges the tapes of each date, which otherwise have a run each.
 	Together    bool
-	Span        Span
+	Span        settings.Span
 	WalkForward *board.Windows
 	Variants    []Variant
 	Repeats     int

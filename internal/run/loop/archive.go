@@ -152,7 +152,11 @@ func (s sources) Daily(symbol string, at fixed.Time) (*tape.Daily, error) {
 // Shelf keeps the finished sessions that history is made from, so that none is read twice. One
 // goroutine uses it at a time. The zero value is empty.
 type Shelf struct {
+	// Room is how many events the sessions may have before any is let go. It suits runs that come in no order of date.
+	Room int64
+
 	sessions map[shelfKey]*shelved
+	events   int64
 }
 
 // shelfKey has the date because a day that is live has no id.
@@ -175,6 +179,11 @@ func keyOf(tapes Day) shelfKey {
 func (s *Shelf) put(tapes Day, day *market.Day) *shelved {
 	if s.sessions == nil {
 		s.sessions = map[shelfKey]*shelved{}
+	}
+	if kept := s.sessions[keyOf(tapes)]; kept == nil {
+		s.events += day.Sealed().Events
+	} else if s.Room > 0 {
+		return kept // it may have series that this one lacks
 	}
 	ids, _ := tapes.IDs()
 	session := &shelved{market.Past{Day: day}, market.Past{Day: day, Tapes: ids}, true}
@@ -203,9 +212,14 @@ func (s *Shelf) get(ctx context.Context, tapes Day, own bool) (*market.Past, err
 
 // dropUnused lets go of the sessions that nobody has asked for since it was last called.
 func (s *Shelf) dropUnused() {
+	if s.events < s.Room {
+		return
+	}
 	maps.DeleteFunc(s.sessions, func(_ shelfKey, session *shelved) bool {
 		used := session.used
-		session.used = false
+		if session.used = false; !used {
+			s.events -= session.own.Day.Sealed().Events
+		}
 		return !used
 	})
 }

@@ -51,6 +51,8 @@ type Driver struct {
 	session *sim.Session
 	// builtin answers every turn of a fixed plan, a baseline or a replay.
 	builtin builtin.Player
+	// rehearser answers every turn of a run that is not recorded.
+	rehearser Rehearser
 	// stored holds the turns that an interrupted run has committed.
 	stored *builtin.Recorded
 	turns  int
@@ -152,6 +154,9 @@ func (d *Driver) advance(ctx context.Context) error {
 }
 
 func (d *Driver) answer(ctx context.Context) (agent.Capture, error) {
+	if d.rehearser != nil {
+		return d.rehearser(d.session)
+	}
 	vantage := d.session.Vantage()
 	if d.builtin != nil {
 		return d.builtin.Answer(builtin.Wake{Key: vantage.Key, Source: vantage.Source, TS: vantage.TS, Frame: d.session.Frame, Tradable: d.tradable}), nil

@@ -48,6 +48,9 @@ func (d *Driver) gather(ctx context.Context, batch bus.Batch) error {
 	if len(batch.Events) == 0 {
 		return nil
 	}
+	if d.rehearser != nil {
+		return d.deliver(ctx, nil, batch)
+	}
 	if len(d.pending.Lines) >= stageBytes {
 		if err := d.handOver(ctx, Log.Stage); err != nil {
 			return err

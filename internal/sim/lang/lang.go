@@ -61,6 +61,17 @@ func ParsePrice(text string, forOption bool) (price *Price, err error) {
 	return parsed, nil
 }
 
+// ParseSeries reads one expression of the market alone.
+func ParseSeries(text string) (series *Expr, err error) {
+	defer catch(&err)
+	p := valueParser(text)
+	parsed := p.expression()
+	if p.end(); !parsed.OnMarket() {
+		fail(parsed.Pos, "this is not a series of the market alone", "use prices, volumes, indicators and signals, as in `rsi(14,5m)`")
+	}
+	return parsed, nil
+}
+
 // ParseView reads a text that is exactly one VIEW statement, or one line that lists panes.
 func ParseView(text string) (*View, error) {
 	if words := strings.Fields(text); len(words) > 0 && !strings.Contains(text, "\n") && !slices.Contains(statementWords, strings.ToUpper(words[0])) {

@@ -4,6 +4,7 @@ This is a client. The engine and all of its rules are in the commands that come 
 """
 
 from windhover._commands import BadInput, Error
+from windhover._register import register
 from windhover.frame import Frame
 from windhover.results import Grid, Run
 from windhover.store import Store, open
@@ -27,3 +28,5 @@ __all__ = [
     "supersede",
     "target",
 ]
+
+register()

@@ -69,6 +69,10 @@ class _Results:
         """Writes one self-contained page."""
         self._project("report", output=path, **flags)
 
+    def transcript(self, path: str | os.PathLike[str]) -> None:
+        """Writes each call's prompt, reply and reward as JSON Lines."""
+        self._project("transcript", output=path)
+
 
 class Run(_Results):
     """A stored run. Each of its data frames is fetched when it is first used."""
