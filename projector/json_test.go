@@ -9,7 +9,7 @@ import (
 
 func TestABlotterIsWrittenInPiecesAsItWouldBeWhole(t *testing.T) {
 	const decoy = `"fills":[],"round_trips":[]`
-	for _, rows := range []int{0, 1, pageRows + 1} {
+	for _, rows := range []int{0, 1, tailRows + 1} {
 		b := &Blotter{Debrief: decoy, Plan: decoy, Plans: []PlanResult{{Name: decoy}}}
 		b.Config.Label, b.Days = decoy, []Day{{}}
 		for i := range rows {

@@ -10,8 +10,12 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// pageRows is more than most runs have, so that they pack nothing.
-const pageRows = 8192
+const (
+	// tailRows is more than most runs have, so that they pack nothing.
+	tailRows = 8192
+	// pageRows is small, since a reader of one day's rows unpacks a whole page.
+	pageRows = 512
+)
 
 // Rows is a list that grows with trading. All but its end is kept compressed, in about a tenth of
 // the memory, so read it in order rather than a row at a time.
@@ -66,12 +70,16 @@ func (r Rows[Row]) pageAt(index int) (rows []Row, first int) {
 }
 
 func (r *Rows[Row]) add(row Row) {
-	if len(r.tail) == pageRows {
+	if len(r.tail) == tailRows {
 		var plain bytes.Buffer
-		if err := gob.NewEncoder(&plain).Encode(r.tail); err != nil {
-			panic(err) // a row holds only numbers and text
+		for page := range slices.Chunk(r.tail, pageRows) {
+			plain.Reset()
+			if err := gob.NewEncoder(&plain).Encode(page); err != nil {
+				panic(err) // a row holds only numbers and text
+			}
+			r.pages = append(r.pages, bytes.Clone(s2.Encode(nil, plain.Bytes())))
 		}
-		r.pages, r.tail = append(r.pages, bytes.Clone(s2.Encode(nil, plain.Bytes()))), r.tail[:0]
+		r.tail = r.tail[:0]
 	}
 	r.tail = append(r.tail, row)
 }

@@ -18,18 +18,18 @@ func TestPackedRowsReadAsAPlainListWould(t *testing.T) {
 			plain = append(plain, trip)
 		}
 	}
-	grow(2*pageRows + 5)
-	for _, index := range []int{0, pageRows, 2*pageRows + 4} {
+	grow(2*tailRows + 5)
+	for _, index := range []int{0, tailRows, 2*tailRows + 4} {
 		plain[index] = RoundTrip{EndedBy: "late"}
 		rows.set(index, plain[index])
 	}
 	earlier, want := rows.snapshot(), slices.Clone(plain)
-	grow(pageRows)
+	grow(tailRows)
 	rows.set(1, RoundTrip{})
 	if !reflect.DeepEqual(earlier.unpacked(), want) {
 		t.Error("a snapshot differs from the list as it was")
 	}
-	for _, span := range [][2]int{{3, 3}, {pageRows - 1, pageRows + 1}, {pageRows, 2 * pageRows}, {2, len(plain)}} {
+	for _, span := range [][2]int{{3, 3}, {tailRows - 1, tailRows + 1}, {tailRows, 2 * tailRows}, {2, len(plain)}} {
 		if got := slices.AppendSeq([]RoundTrip{}, rows.Between(span[0], span[1])); !reflect.DeepEqual(got, plain[span[0]:span[1]]) {
 			t.Errorf("rows %v differ", span)
 		}

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/run/loop"
@@ -24,6 +25,8 @@ type Subject struct {
 	Run     *store.Run
 	Blotter *projector.Blotter
 	Tapes   []*store.Tape
+	// OnBus, if set, is shown each batch of the bus as it is read, which may save its caller a pass.
+	OnBus func(bus.Batch)
 }
 
 // Load folds a run's bus, and finds its tapes.
@@ -33,7 +36,7 @@ func Load(ctx context.Context, s *store.Store, stored *store.Run) (Subject, erro
 		return Subject{}, err
 	}
 	tapes, err := run.TapesOf(ctx, s, stored)
-	return Subject{stored, blotter, tapes}, err
+	return Subject{Run: stored, Blotter: blotter, Tapes: tapes}, err
 }
 
 // settledDays returns the tapes of each day that the blotter has settled.

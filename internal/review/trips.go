@@ -49,6 +49,9 @@ func (f *tripFollower) begin(day *market.Day) (err error) {
 			if f.unfolded, err = f.bus.Next(); err != nil {
 				return err
 			}
+			if f.subject.OnBus != nil {
+				f.subject.OnBus(f.unfolded)
+			}
 		}
 		today := f.unfolded
 		today.Events, f.unfolded.Events = f.unfolded.Events, nil

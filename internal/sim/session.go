@@ -99,6 +99,9 @@ func (s *Session) Observe(observer engine.Observer) {
 	s.engine.Observe(observer)
 }
 
+// StopObserving undoes Observe, between days.
+func (s *Session) StopObserving() { s.engine.StopObserving() }
+
 // ReadFrom gives the session its history and its corporate actions, before the first day.
 func (s *Session) ReadFrom(archive market.Archive) { s.engine.ReadFrom(archive) }
 

@@ -1,6 +1,10 @@
 package explain
 
-import "github.com/windhover-sim/windhover/bus"
+import (
+	"slices"
+
+	"github.com/windhover-sim/windhover/bus"
+)
 
 // dailyWatcher gives each day a watcher of its own.
 type dailyWatcher struct {
@@ -17,12 +21,21 @@ func newDailyWatcher(q Question, sessions calendar) *dailyWatcher {
 	return &dailyWatcher{watcher: newWatcher(q, 0, sessions[:1]), question: q, sessions: sessions, latest: map[string]*Plan{}}
 }
 
+func (d *dailyWatcher) watchesToday() bool {
+	return d.question.OnlyDays == nil || slices.Contains(d.question.OnlyDays, len(d.reports)+1)
+}
+
 // read relies on a day's settlement being handed over before the next day is evaluated.
 func (d *dailyWatcher) read(events []bus.Event) {
+	watching := d.watchesToday()
 	for i := range events {
-		d.watcher.read(events[i : i+1])
+		// A plan's state may be needed on a later day.
+		if watching || events[i].Plan != nil {
+			d.watcher.read(events[i : i+1])
+		}
 		if events[i].Settle != nil {
 			d.endDay()
+			watching = d.watchesToday()
 		}
 	}
 }
@@ -36,7 +49,11 @@ func (d *dailyWatcher) endDay() {
 		}
 		d.latest[plan.Name] = plan
 	}
-	d.reports = append(d.reports, &report)
+	if d.watchesToday() {
+		d.reports = append(d.reports, &report)
+	} else {
+		d.reports = append(d.reports, nil)
+	}
 	if next := len(d.reports); next < len(d.sessions) {
 		d.watcher = newWatcher(d.question, 0, d.sessions[next:next+1])
 	}

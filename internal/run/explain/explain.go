@@ -26,28 +26,21 @@ type Question struct {
 	MostOrders int
 	// ByDay asks for Report.Days, in place of a report of the whole run.
 	ByDay bool
+	// OnlyDays numbers the days that ByDay reports on, unless it is nil. The others are played much faster, and their reports are nil.
+	OnlyDays []int
 }
 
 // reporter is shown a run's evaluations and events, and then reports on them.
 type reporter interface {
 	engine.Observer
 	read(events []bus.Event)
+	// watchesToday says whether it needs the evaluations of the day that its events have reached.
+	watchesToday() bool
 	finish() *Report
 }
 
 // Run explains a settled run from its bus and its tapes.
 func Run(ctx context.Context, stored *store.BusReader, tapes []loop.Source, finder loop.Finder, q Question) (*Report, error) {
-	var at fixed.Time
-	if q.At != 0 {
-		days := loop.Days(tapes)
-		if q.Day < 1 || q.Day > len(days) {
-			return nil, errkind.BadInput.Errorf("--day %d: the run's days are numbered from 1 to %d", q.Day, len(days))
-		}
-		header := days[q.Day-1].Header()
-		if at = header.At(q.At); at < header.Open || at > header.Close {
-			return nil, errkind.BadInput.Errorf("--at: give a time from %s to %s in %s", header.ClockText(header.Open), header.ClockText(header.Close), header.Hours().City())
-		}
-	}
 	var recording loop.Recording
 	var names []string
 	err := stored.Each(func(batch bus.Batch) error {
@@ -59,6 +52,22 @@ func Run(ctx context.Context, stored *store.BusReader, tapes []loop.Source, find
 	}
 	if q.Plan != "" && !slices.ContainsFunc(names, func(name string) bool { return isNamed(name, q.Plan) }) {
 		return nil, errkind.BadInput.Errorf("the run has no plan %q; it has [%s]", q.Plan, strings.Join(names, ", "))
+	}
+	return Recorded(ctx, &recording, tapes, finder, q)
+}
+
+// Recorded is Run for a caller that has read the bus already.
+func Recorded(ctx context.Context, recording *loop.Recording, tapes []loop.Source, finder loop.Finder, q Question) (*Report, error) {
+	var at fixed.Time
+	if q.At != 0 {
+		days := loop.Days(tapes)
+		if q.Day < 1 || q.Day > len(days) {
+			return nil, errkind.BadInput.Errorf("--day %d: the run's days are numbered from 1 to %d", q.Day, len(days))
+		}
+		header := days[q.Day-1].Header()
+		if at = header.At(q.At); at < header.Open || at > header.Close {
+			return nil, errkind.BadInput.Errorf("--at: give a time from %s to %s in %s", header.ClockText(header.Open), header.ClockText(header.Close), header.Hours().City())
+		}
 	}
 	var sessions calendar
 	for _, tape := range tapes {
@@ -77,12 +86,20 @@ func Run(ctx context.Context, stored *store.BusReader, tapes []loop.Source, find
 	if err != nil {
 		return nil, err
 	}
-	driver.Recall(&recording, named, nil)
+	driver.Recall(recording, named, nil)
 	var end bus.Chain
-	driver.Explain(w)
+	follow := func() {
+		if w.watchesToday() {
+			driver.Explain(w)
+		} else {
+			driver.StopExplaining()
+		}
+	}
+	follow()
 	driver.Observe = func(batch bus.Batch) error {
 		w.read(batch.Events)
 		end = batch.End
+		follow()
 		return nil
 	}
 	if err := loop.Drive(ctx, tapes, driver); err != nil {

@@ -59,6 +59,8 @@ func newWatcher(q Question, at fixed.Time, days calendar) *watcher {
 	}
 }
 
+func (*watcher) watchesToday() bool { return true }
+
 func (w *watcher) plan(name string) *Plan {
 	i := slices.IndexFunc(w.Plans, func(p *Plan) bool { return p.Name == name })
 	if i < 0 {

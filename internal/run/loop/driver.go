@@ -101,6 +101,9 @@ func (d *Driver) Meta() bus.Meta { return d.session.Meta() }
 // Explain shows each decision of the run to an observer, at the cost of stepping at every instant.
 func (d *Driver) Explain(observer engine.Observer) { d.session.Observe(observer) }
 
+// StopExplaining undoes Explain, between days.
+func (d *Driver) StopExplaining() { d.session.StopObserving() }
+
 // Absent returns, once the run has settled, the mandate's names that none of its days had.
 func (d *Driver) Absent() []string { return d.session.Absent() }
 

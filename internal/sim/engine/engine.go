@@ -91,6 +91,9 @@ func (e *Engine) Observe(observer Observer) {
 	}
 }
 
+// StopObserving undoes Observe. Call either only between days.
+func (e *Engine) StopObserving() { e.exhaustive, e.observer, e.venue.Faced = false, nil, nil }
+
 // Err returns the first error, after which nothing that the engine does can be trusted.
 func (e *Engine) Err() error { return cmp.Or(e.ledger.Err(), e.past.err) }
 

@@ -44,7 +44,10 @@ func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
 	if !slices.ContainsFunc(r.blotter.Plans, func(plan projector.PlanResult) bool { return plan.Name == at.Plan }) {
 		return nil, fmt.Errorf("%w: run %s has no plan %q", errNoView, r.Name, at.Plan)
 	}
-	report, err := s.explanationOf(ctx, r.Run)
+	report, err := s.explanationOf(ctx, r)
+	if err == nil && report.Days[panel.Day-1] == nil {
+		report, err = s.explainDays(ctx, r, []int{panel.Day})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +59,20 @@ func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
 	return r.fragment(at).fill("plan", panel)
 }
 
-func (s *site) explanationOf(ctx context.Context, settled *store.Run) (*explain.Report, error) {
-	return cached(s.explanations, runKeyOf(settled), true, func() (*explain.Report, error) {
-		return run.Runner{Store: s.store}.Explain(ctx, settled.Name, explain.Question{MostOrders: longestTable, ByDay: true})
+// explanationOf covers every day or, in a report, those that it may keep.
+func (s *site) explanationOf(ctx context.Context, settled *foldedRun) (*explain.Report, error) {
+	return cached(s.explanations, settled.key, true, func() (*explain.Report, error) {
+		var only []int
+		if s.inReport {
+			for _, day := range settled.notableDays() {
+				only = append(only, day.number)
+			}
+		}
+		return s.explainDays(ctx, settled, only)
 	})
+}
+
+func (s *site) explainDays(ctx context.Context, r *foldedRun, only []int) (*explain.Report, error) {
+	question := explain.Question{MostOrders: longestTable, ByDay: true, OnlyDays: only}
+	return run.Runner{Store: s.store}.ExplainRecorded(ctx, r.Run, slices.Concat(r.days...), &r.recording, question)
 }

@@ -88,7 +88,6 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 	b := &binder{site: newSite(s, &catalog{store: s, places: map[identity]int{}}), held: map[address]bool{}, explained: map[string]bool{}}
 	b.inReport, b.detail, b.measured = true, map[string]keptDays{}, map[address]*fragment{}
 	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * 1_000_000
-	defer b.explainAhead(ctx, names[0])()
 	add := b.addRunOrGrid
 	if subjects.Grids {
 		add = b.addGrid
@@ -98,6 +97,7 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 			return Written{}, err
 		}
 	}
+	defer b.explainAhead(ctx)()
 	var leads, gridLeads []address
 	for _, subject := range b.Tabs {
 		v, err := b.draw(ctx, subject.Address)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/projector"
@@ -76,6 +77,12 @@ func (r *foldedRun) otherDays() (list []notableDay) {
 	return list
 }
 
+// notableDays returns the days that a report may keep, in the order in which it takes them.
+func (r *foldedRun) notableDays() []notableDay {
+	days := distinct(append(r.landmarks(), r.otherDays()...))
+	return days[:min(len(days), mostDetailedDays)]
+}
+
 // dayWithMost returns the number of the first day that has the most of something.
 func dayWithMost[N cmp.Ordered](days []projector.Day, measure func(projector.Day) N) int {
 	most := 0
@@ -120,14 +127,12 @@ func (b *binder) draw(ctx context.Context, at address) (*fragment, error) {
 	return v, nil
 }
 
-// explainAhead replays a long run on another core while its pages are drawn, which takes about as long.
-func (b *binder) explainAhead(ctx context.Context, name string) (stop func()) {
+// explainAhead replays the first run, if it is long, on another core while its pages are drawn.
+func (b *binder) explainAhead(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	b.explaining.Go(func() {
-		if record, err := b.store.Run(ctx, name); err == nil && record.State == store.Settled && len(record.Tapes) > wholeRunDays {
-			_, _ = b.explanationOf(ctx, record) // a plan's panel tries again, and shows the error
-		}
-	})
+	if r := b.firstRun; r != nil && r.State == store.Settled && len(r.days) > wholeRunDays {
+		b.explaining.Go(func() { _, _ = b.explanationOf(ctx, r) }) // a plan's panel tries again, and shows the error
+	}
 	return func() {
 		cancel()
 		b.explaining.Wait()
@@ -140,7 +145,7 @@ func (b *binder) abridge(ctx context.Context, r *foldedRun) {
 	b.detail[r.Name] = kept
 	named := slices.Contains(b.Tabs, tab{r.Name, runAddress(r.Name)})
 	if named {
-		days = b.fitting(ctx, r, distinct(append(days, r.otherDays()...)), len(days))
+		days = b.fitting(ctx, r, r.notableDays(), len(days))
 	}
 	for _, day := range days {
 		kept[day.number] = day.why
@@ -170,8 +175,8 @@ func distinct(days []notableDay) []notableDay {
 func (b *binder) fitting(ctx context.Context, r *foldedRun, days []notableDay, least int) []notableDay {
 	if r.blotter.Bus.Count < mostCachedEvents {
 		b.activity.Resize(2 * mostDetailedDays)
+		b.readAlong(ctx, r, days)
 	}
-	days = days[:min(len(days), mostDetailedDays)]
 	sizes, plans := make([]int, len(days)), make([][]address, len(days))
 	cut := func(measure func(i int) int) {
 		for i, total := 0, 0; i < len(days); i++ {
@@ -188,6 +193,24 @@ func (b *binder) fitting(ctx context.Context, r *foldedRun, days []notableDay, l
 	// Plans come last, since they wait for the replay.
 	cut(func(i int) int { return b.measurePanels(ctx, plans[i]) })
 	return days
+}
+
+// readAlong makes the run's tearsheet, which reads the whole bus, and gathers some days' activity on the way.
+func (b *binder) readAlong(ctx context.Context, r *foldedRun, days []notableDay) {
+	var readers []*activityReader
+	for _, day := range days {
+		readers = append(readers, r.dayWithoutFills(day.number).activityReader())
+	}
+	// The run's first view tries again, and shows the error.
+	_, _ = b.tearsheetOf(ctx, r, func(batch bus.Batch) {
+		readers = slices.DeleteFunc(readers, func(reader *activityReader) bool {
+			done := reader.read(batch)
+			if done {
+				b.activity.Add(reader.key, reader.dayActivity)
+			}
+			return done
+		})
+	})
 }
 
 // measureDay returns about how many bytes a day's page and its wakes take, and the plans that it leads to.

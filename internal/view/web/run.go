@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sort"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run"
+	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/sim"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -31,6 +33,8 @@ type foldedRun struct {
 	turns []*turn
 	// wakes holds the WAKE and TURN events.
 	wakes []bus.Event
+	// recording is what it takes to play the run again.
+	recording loop.Recording
 	// starts has an entry for each day that the bus reaches.
 	starts []dayStart
 	// tripEnds holds when each round trip closed, or Never, so that a day need not unpack those before it.
@@ -132,7 +136,7 @@ func (r *foldedRun) fold(ctx context.Context, s *store.Store) (err error) {
 			}
 		}
 		place = reader.Place()
-		return fold.Apply(batch)
+		return errors.Join(r.recording.Add(batch), fold.Apply(batch))
 	})
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/go-json-experiment/json"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/review"
 	"github.com/windhover-sim/windhover/internal/store"
@@ -60,7 +61,7 @@ func (s *site) tearsheetView(ctx context.Context, r *foldedRun) (*fragment, erro
 	if err != nil {
 		return nil, err
 	}
-	sheet, err := s.tearsheetOf(ctx, r)
+	sheet, err := s.tearsheetOf(ctx, r, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -85,12 +86,13 @@ type tearsheetKey struct {
 }
 
 // tearsheetOf keeps what it makes: that reads every tape, and a reader comes back after each day.
-func (s *site) tearsheetOf(ctx context.Context, r *foldedRun) (*tearsheet.Sheet, error) {
+// If it has to read the bus, it shows the batches to onBus, which may be nil.
+func (s *site) tearsheetOf(ctx context.Context, r *foldedRun, onBus func(bus.Batch)) (*tearsheet.Sheet, error) {
 	load := func() (*tearsheet.Sheet, error) {
-		return review.Tearsheet(ctx, s.store, review.Subject{Run: r.Run, Blotter: r.blotter, Tapes: slices.Concat(r.days...)}, "")
+		return review.Tearsheet(ctx, s.store, review.Subject{Run: r.Run, Blotter: r.blotter, Tapes: slices.Concat(r.days...), OnBus: onBus}, "")
 	}
 	if s.inReport {
-		return load()
+		return cached(s.tearsheets, tearsheetKey{runKey: r.key}, r.State == store.Settled, load)
 	}
 	actions, err := s.store.AllActions(ctx)
 	if err != nil {
