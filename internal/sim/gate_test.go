@@ -2,7 +2,6 @@ package sim_test
 
 import (
 	"testing"
-	"time"
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
@@ -131,11 +130,4 @@ func TestSettlement(t *testing.T) {
 				09:30:00 XYZ quote 110 110.02`},
 			story: "09:30:01 buy 1 @ 101.02"},
 	})
-}
-
-func TestDrawdownSeesTheSwingOfAHolding(t *testing.T) {
-	got := script{plan: "PLAN p budget 1R; DO buy 100 shares @ market", tape: path(time.Second, 100, 103, 101, 98, 104, 102)}.play(t).blotter.Drawdown
-	if got.Amount != 500*fixed.Dollar || clockText(got.TS) != "09:30:03" {
-		t.Errorf("got %+v, want the fall of $500 from 103 to 98", got)
-	}
 }

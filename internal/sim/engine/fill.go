@@ -107,7 +107,13 @@ func (o *order) post(fill venue.Fill) {
 	if addsInsideBar && len(p.def.Stops) > 0 {
 		p.keepStopForBar(p.holding(fill.Book))
 	}
+	if o.Closes && o.Legs == nil && fill.At == 0 && fill.Liquidity == bus.Rested && e.at.BarNow(fill.Book) != nil {
+		e.ledger.SampleBarLows()
+	}
 	position, fee := e.ledger.PostFill(&p.account, &o.bill, fill.Book, signed, fill.Price)
+	if fill.At == 0 {
+		e.ledger.NoteFillInBar(position, !o.Closes && e.entryOf(fill).afterBar)
+	}
 	o.moveCover(position, fill.Qty)
 
 	event := o.event(bus.Filled, "")

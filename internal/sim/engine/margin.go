@@ -111,14 +111,7 @@ func (e *Engine) marginDue() fixed.Time {
 	if !e.watchesMargin() {
 		return fixed.Never
 	}
-	due := e.ledger.NextMove(e.ledger.Positions(), e.ledger.MarginSlack()/2, noBudget)
-	for _, position := range e.ledger.Positions() {
-		// Beside samples, a bar may go where no mark does.
-		if e.at.Quoted(position.Book) {
-			due = min(due, position.Book.NextBar(e.at.Now, func(*market.Bar) bool { return true }))
-		}
-	}
-	return due
+	return min(e.ledger.NextMove(e.ledger.Positions(), e.ledger.MarginSlack()/2, noBudget), e.ledger.NextBarBesideSamples())
 }
 
 // cutForTheNight closes, at the closing marks, the same part of every holding of shares, so that

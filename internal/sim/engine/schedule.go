@@ -91,7 +91,7 @@ func (e *Engine) schedule(changed bool) {
 	e.due, e.stirred = e.agenda.Earliest(), false
 	// A run that trades at every instant would otherwise scan the rest of the day at each.
 	if e.exhaustive || changed && e.due <= e.at.Now+1 {
-		e.ledger.SampleDrawdown()
+		e.ledger.SampleStep()
 	} else {
 		if e.limitsDue <= e.at.Now {
 			e.limitsDue = min(e.dayLossDue(), e.marginDue())

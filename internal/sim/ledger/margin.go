@@ -78,7 +78,7 @@ func (l *Ledger) FreeAtBarOpens() fixed.Money {
 func (l *Ledger) AtSpots(spotOf func(*Position) (fixed.Price, bool)) (equity, tiedUp fixed.Money) {
 	value := func(p *Position) fixed.Money {
 		if spot, given := spotOf(p); given {
-			return l.Times(l.at.Assumed(p.Book, spot, p.ClosingSide()), p.Units())
+			return l.valueAt(p, spot)
 		}
 		return l.Value(p)
 	}

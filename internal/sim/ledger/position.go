@@ -25,6 +25,8 @@ type Position struct {
 	// fallback stands in for a mark that today's tape has not given.
 	fallback fixed.Price
 	valued   valuation
+	// enteredAfterBar is the time of a bar that had ended when the position was bought on its sample.
+	enteredAfterBar fixed.Time
 }
 
 // Size is the quantity without its sign.

@@ -30,6 +30,11 @@ func (l *Ledger) Value(p *Position) fixed.Money {
 	return amount
 }
 
+// valueAt returns what closing a position would bring if spot stood at a price.
+func (l *Ledger) valueAt(p *Position, spot fixed.Price) fixed.Money {
+	return l.Times(l.at.Assumed(p.Book, spot, p.ClosingSide()), p.Units())
+}
+
 // changed must follow any change to a position.
 func (l *Ledger) changed(p *Position) {
 	p.valued, l.values.each, l.drawdown.due = valuation{}, l.values.each[:0], 0
@@ -42,6 +47,8 @@ type values struct {
 	total fixed.Money
 	next  agenda.Agenda
 	asOf  fixed.Time
+	// revalued holds the positions that were valued afresh at asOf.
+	revalued []*Position
 }
 
 // held returns what all positions are worth at their marks.
@@ -53,6 +60,9 @@ func (l *Ledger) held() (total fixed.Money) {
 		return total
 	}
 	v, asOf := &l.values, l.at.AsOf
+	if len(v.each) == 0 || asOf != v.asOf {
+		v.revalued = v.revalued[:0]
+	}
 	if len(v.each) == 0 || asOf < v.asOf {
 		v.each, v.total = append(v.each[:0], make([]fixed.Money, len(l.open))...), 0
 		v.next.Reset(len(l.open))
@@ -67,8 +77,17 @@ func (l *Ledger) held() (total fixed.Money) {
 	return v.total
 }
 
+// moved returns the positions that may have had an event at this instant. It is called after held.
+func (l *Ledger) moved() []*Position {
+	if len(l.open) < manyPositions {
+		return l.open
+	}
+	return l.values.revalued
+}
+
 func (l *Ledger) revalue(place int) {
 	v, p := &l.values, l.open[place]
+	v.revalued = append(v.revalued, p)
 	value := l.Value(p)
 	v.total, v.each[place] = l.Plus(v.total-v.each[place], value), value
 	v.next.Set(place, p.valued.until)
