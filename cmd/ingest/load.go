@@ -46,7 +46,7 @@ func (c *loadCommand) Run(ctx context.Context, env *cli.Env) error {
 	}
 	if c.DryRun {
 		env.Notef("This was a dry run: nothing was stored.")
-		return printTapes(env, prepared.Tapes, prepared.Daily...)
+		return printTapes(env, newTapesShown, prepared.Tapes, prepared.Daily...)
 	}
 	return storeTapes(ctx, env, prepared)
 }
@@ -83,5 +83,5 @@ func storeTapes(ctx context.Context, env *cli.Env, prepared *ingest.Prepared) er
 	if prepared.DailyReplaced > 0 {
 		env.Notef("Replaced %s that had been stored otherwise. Runs keep what they had read.", spell.Plural(prepared.DailyReplaced, "daily bar"))
 	}
-	return printTapes(env, prepared.Tapes, prepared.Daily...)
+	return printTapes(env, newTapesShown, prepared.Tapes, prepared.Daily...)
 }

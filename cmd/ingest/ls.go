@@ -37,10 +37,14 @@ func (*listCommand) Run(ctx context.Context, env *cli.Env) error {
 	for _, t := range tapes {
 		entries = append(entries, ingest.EntryOf(t))
 	}
-	return printTapes(env, entries, daily...)
+	return printTapes(env, len(entries), entries, daily...)
 }
 
-func printTapes(env *cli.Env, tapes []ingest.Entry, daily ...ingest.DailyEntry) error {
+// newTapesShown keeps a long load's warnings from scrolling out of sight.
+const newTapesShown = 12
+
+// printTapes lists tapes and daily bars. Of more tapes than the limit, the table has the first and the last.
+func printTapes(env *cli.Env, limit int, tapes []ingest.Entry, daily ...ingest.DailyEntry) error {
 	if env.JSON {
 		return env.PrintJSON(struct {
 			Tapes []ingest.Entry      `json:"tapes"`
@@ -48,7 +52,12 @@ func printTapes(env *cli.Env, tapes []ingest.Entry, daily ...ingest.DailyEntry) 
 		}{tapes, daily})
 	}
 	var tables []string
-	if len(tapes) > 0 {
+	if len(tapes) > limit {
+		table := tapesTable(tapes[:limit/2])
+		table.Row("...")
+		addTapes(table, tapes[len(tapes)-limit/2:])
+		tables = append(tables, table.String()+spell.Plural(len(tapes), "tape")+" in all; `ingest ls` lists them.\n")
+	} else if len(tapes) > 0 {
 		tables = append(tables, tapesTable(tapes).String())
 	}
 	if len(daily) > 0 {
@@ -64,6 +73,11 @@ func printTapes(env *cli.Env, tapes []ingest.Entry, daily ...ingest.DailyEntry) 
 
 func tapesTable(tapes []ingest.Entry) *terminal.Table {
 	table := terminal.NewTable("TAPE", "DATE", ">EVENTS", ">SIZE", "ID", "")
+	addTapes(table, tapes)
+	return table
+}
+
+func addTapes(table *terminal.Table, tapes []ingest.Entry) {
 	for _, t := range tapes {
 		events, size, id := spell.Count(t.Events), spell.Bytes(t.Bytes), "-"
 		if t.ID != nil {
@@ -73,7 +87,6 @@ func tapesTable(tapes []ingest.Entry) *terminal.Table {
 		}
 		table.Row(t.Name, t.Date.String(), events, size, id, marks(t))
 	}
-	return table
 }
 
 // marks says what is not plain about a tape.

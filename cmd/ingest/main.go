@@ -20,7 +20,7 @@ type commands struct {
 func main() {
 	cli.Command{
 		Name: "ingest",
-		Description: `Turn market data into tapes: one regular session each, ready to be run against.
+		Description: `Turn market data into tapes: one trading day each, ready to be run against.
 
 Example:
 

@@ -42,5 +42,5 @@ func (c *streamCommand) Run(ctx context.Context, env *cli.Env) error {
 			Tapes []*ingest.Streamed `json:"tapes"`
 		}{[]*ingest.Streamed{streamed}})
 	}
-	return printTapes(env, []ingest.Entry{streamed.Entry})
+	return printTapes(env, newTapesShown, []ingest.Entry{streamed.Entry})
 }

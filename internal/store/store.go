@@ -113,6 +113,10 @@ func (s *Store) notFound(what, name, lister string, names []string) error {
 	if found {
 		hint = fmt.Sprintf(" (did you mean %q?)", likely)
 	}
+	// The name that a load was given is only the start of each day's.
+	if what == "tape" && strings.HasPrefix(likely, name+"-") {
+		hint = fmt.Sprintf(" (did you mean %q? A run takes all of those days as %q)", likely, name+"-*")
+	}
 	return refuse(ErrNotFound, "no %s named %q in %s%s; `%s` lists them", what, name, s.conn.Where(), hint, lister)
 }
 

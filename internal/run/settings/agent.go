@@ -64,7 +64,7 @@ type Declarations struct {
 	Provider          string `json:"provider,omitzero" for:"program,model,served" placeholder:"TEXT" help:"Who makes or serves it."`
 	Version           string `json:"version,omitzero" for:"program,model,served" name:"model-version" placeholder:"TEXT" help:"Its version or snapshot."`
 	TrainingCutoff    string `json:"trainingCutoff,omitzero" for:"program,model,served" placeholder:"YYYY-MM" help:"The end of its training data: YYYY-MM, YYYY-MM-DD or none."`
-	CorpusTier        string `json:"corpusTier,omitzero" for:"program,model,served" oneof:"public,semi-private,private" placeholder:"TIER" help:"public, semi-private or private."`
+	CorpusTier        string `json:"corpusTier,omitzero" for:"program,model,served" oneof:"public,semi-private,private" placeholder:"TIER" help:"Who has had these days: public (anyone), semi-private or private (held back). A run is provisional without it."`
 	Tokenizer         string `json:"tokenizer,omitzero" for:"program,model,served" placeholder:"TEXT" help:"The tokenizer that counts its tokens."`
 	TokenAccounting   string `json:"tokenAccounting,omitzero" for:"program,model,served" placeholder:"TEXT" help:"How its tokens are counted."`
 	RenderingIdentity string `json:"renderingIdentity,omitzero" for:"program,served" placeholder:"TEXT" help:"How a program turns frames into text."`
