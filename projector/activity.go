@@ -5,13 +5,15 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
+	"github.com/windhover-sim/windhover/fixed"
 )
 
 // activity keeps all that is not money: wakes, plans, and what the engine overruled.
 type activity struct {
-	counts   Counts
-	outcomes Outcomes
-	wakes    []Wake
+	counts       Counts
+	outcomes     Outcomes
+	wakes        []Wake
+	lastWakeOnly bool
 	// awaited is the wake that has no turn yet.
 	awaited *bus.Wake
 	debrief string
@@ -88,13 +90,17 @@ func (a *activity) order(event *bus.Event) {
 }
 
 // fill counts a fill, and gives it its order's code if it has none of its own.
-func (a *activity) fill(fill *Fill) {
+func (a *activity) fill(fill *Fill, left fixed.Qty) {
 	a.counts.Fills++
 	if fill.Assumed {
 		a.counts.AssumedFills++
 	}
 	a.plan(fill.Plan).Fills++
 	fill.Code = cmp.Or(fill.Code, a.codes[fill.Ref])
+	// Each leg of a combo has a fill, and only options make combos.
+	if left == 0 && !isOption(fill.Instrument) {
+		delete(a.codes, fill.Ref)
+	}
 }
 
 func (a *activity) plan(name string) *PlanResult {
@@ -126,6 +132,9 @@ func (a *activity) wake(event *bus.Event) error {
 		return event.Faultf("comes while wake %.80q has no turn", a.awaited.Key)
 	}
 	a.awaited = new(*event.Wake)
+	if a.lastWakeOnly {
+		a.wakes = a.wakes[:0]
+	}
 	if a.awaited.Source != agent.SourceClose {
 		a.wakes = append(a.wakes, Wake{Key: a.awaited.Key, Seq: event.Seq, Source: a.awaited.Source, TS: event.TS})
 	}

@@ -85,6 +85,11 @@ func (p *Projector) Apply(batch bus.Batch) error {
 	return nil
 }
 
+// SummaryOnly makes a new projector check all that it would, and keep no fills, round trips or wakes. It then has no blotter.
+func (p *Projector) SummaryOnly() {
+	p.fills.counting, p.book.trips.counting, p.activity.lastWakeOnly = true, true, true
+}
+
 // Chain is how far the bus has been read.
 func (p *Projector) Chain() bus.Chain { return p.chain }
 
@@ -196,7 +201,7 @@ func (p *Projector) fill(event *bus.Event) error {
 	if err := p.corporate.endNight(planKey{fill.Plan, fill.Instrument}, p.date); err != nil {
 		return event.Faultf("%v", err)
 	}
-	p.activity.fill(&fill)
+	p.activity.fill(&fill, order.Left)
 	p.fills.add(fill)
 	if err := p.book.fill(&fill); err != nil {
 		return event.Faultf("cannot be counted: %v", err)
@@ -334,6 +339,9 @@ func (p *Projector) Blotter() (*Blotter, error) {
 // PackedBlotter is Blotter for a run of any size. Its Fills and RoundTrips are nil: read them with
 // FillRows and RoundTripRows, and encode it with JSON or WriteJSON.
 func (p *Projector) PackedBlotter() (*Blotter, error) {
+	if p.fills.counting {
+		return nil, errors.New("the projector has kept only a summary")
+	}
 	summary, err := p.Summary()
 	if err != nil {
 		return nil, err

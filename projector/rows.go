@@ -24,10 +24,13 @@ type Rows[Row any] struct {
 	tail  []Row
 	// amended holds, by index, the rows that changed after they were packed.
 	amended map[int]Row
+	// counting means that rows are not kept, and dropped is how many there have been.
+	counting bool
+	dropped  int
 }
 
 // Len is the number of rows.
-func (r Rows[Row]) Len() int { return len(r.pages)*pageRows + len(r.tail) }
+func (r Rows[Row]) Len() int { return r.dropped + len(r.pages)*pageRows + len(r.tail) }
 
 // All yields every row in order.
 func (r Rows[Row]) All() iter.Seq[Row] { return r.Between(0, r.Len()) }
@@ -70,6 +73,10 @@ func (r Rows[Row]) pageAt(index int) (rows []Row, first int) {
 }
 
 func (r *Rows[Row]) add(row Row) {
+	if r.counting {
+		r.dropped++
+		return
+	}
 	if len(r.tail) == tailRows {
 		var plain bytes.Buffer
 		for page := range slices.Chunk(r.tail, pageRows) {
@@ -85,6 +92,9 @@ func (r *Rows[Row]) add(row Row) {
 }
 
 func (r *Rows[Row]) set(index int, row Row) {
+	if r.counting {
+		return
+	}
 	if first := len(r.pages) * pageRows; index >= first {
 		r.tail[index-first] = row
 		return
@@ -97,7 +107,7 @@ func (r *Rows[Row]) set(index int, row Row) {
 
 // snapshot is not changed by what is added or set afterwards.
 func (r Rows[Row]) snapshot() Rows[Row] {
-	return Rows[Row]{slices.Clip(r.pages), slices.Clone(r.tail), maps.Clone(r.amended)}
+	return Rows[Row]{pages: slices.Clip(r.pages), tail: slices.Clone(r.tail), amended: maps.Clone(r.amended)}
 }
 
 // unpacked may return the tail itself, so it is for snapshots.

@@ -71,6 +71,9 @@ func (c *gridCommand) Run(ctx context.Context, env *cli.Env) error {
 		return err
 	}
 	env.Notef("Design id %s: publish it before the results, and `projector verify --design` holds an export to it.", submitted.DesignID)
+	if !c.Detach {
+		submitted.Workers = c.LocalJobs()
+	}
 	queued, err := grid.Submit(ctx, s, submitted, file.MaxCost)
 	if err != nil {
 		return c.advise(env, err)

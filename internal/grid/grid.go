@@ -29,6 +29,8 @@ type Grid struct {
 	DesignID canon.Hash `json:"design_id,omitzero"`
 	Layout   `json:",inline"`
 	Variants []Variant `json:"variants"`
+	// Workers is how many jobs its submitter can do at once, or zero if it does none. It decides only how runs are batched.
+	Workers int `json:"workers,omitzero"`
 	// Plans holds the text of each plan, so that a worker needs no file for one.
 	Plans map[string]string `json:"plans,omitempty"`
 }

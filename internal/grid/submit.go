@@ -25,8 +25,8 @@ const (
 	// A batch decodes its tapes once, which costs about as much as a few runs.
 	largestBatch  = 64
 	smallestBatch = 8
-	// fewestJobs keeps a grid of few spans divisible among workers.
-	fewestJobs = 4
+	// unknownWorkers keeps a grid of few spans divisible among workers that are yet to come.
+	unknownWorkers = 4
 )
 
 // lineUps groups the variants that go in one job, by lane. It depends on the grid alone, so a job
@@ -41,7 +41,9 @@ func (g *Grid) lineUps() (lineUps [][]int) {
 		}
 	}
 	over := func(n, d int) int { return (n + d - 1) / d }
-	batches := max(over(len(builtin), largestBatch), min(over(fewestJobs, g.Repeats*len(g.Spans)), over(len(builtin), smallestBatch)))
+	// The batches of a span are a multiple of the workers that it has to itself, so that none does a last one alone.
+	workers := over(cmp.Or(g.Workers, unknownWorkers), g.Repeats*len(g.Spans))
+	batches := min(over(over(len(builtin), largestBatch), workers)*workers, over(len(builtin), smallestBatch))
 	// Dealing them out in turn spreads the dear variants, which tend to be neighbours.
 	dealt := make([][]int, batches)
 	for i, variant := range builtin {

@@ -33,6 +33,9 @@ func (l Limits) Validate() error {
 	return nil
 }
 
+// LocalJobs is how many jobs that use this machine's processors may go at once.
+func (l Limits) LocalJobs() int { return cmp.Or(l.Jobs, runtime.GOMAXPROCS(0)) }
+
 // Worker does grids' jobs. Any number may share a store.
 type Worker struct {
 	// Warn, if set, is told once of each symbol under `instruments` that a tape lacks.
@@ -51,7 +54,7 @@ type Worker struct {
 func NewWorker(s *store.Store, limits Limits, notice func(string)) *Worker {
 	return &Worker{
 		store: s, limits: limits, notice: notice,
-		local: semaphore.NewWeighted(int64(cmp.Or(limits.Jobs, runtime.GOMAXPROCS(0)))), leases: s.Conn().Leases("PROVIDERS", silence),
+		local: semaphore.NewWeighted(int64(limits.LocalJobs())), leases: s.Conn().Leases("PROVIDERS", silence),
 	}
 }
 

@@ -60,6 +60,9 @@ func (r Runner) Start(ctx context.Context, request Request) (*Job, error) {
 		if request.Library != nil {
 			s.library = request.Library
 		}
+		if request.Grid != "" {
+			s.result.projector.SummaryOnly()
+		}
 		if request.Alone {
 			if err := CheckMerges(ctx, r.Store, Days(s.tapes)); err != nil {
 				return err

@@ -84,7 +84,7 @@ func (s *setup) replay(ctx context.Context, meta bus.Meta, source *loop.Recordin
 
 // claim creates the run, or joins the one that has its name.
 func (s *setup) claim(ctx context.Context, name, grid string, kept storedSpec) error {
-	if err := s.driver.Admit(loop.Days(s.sources())); err != nil {
+	if err := s.driver.Admit(len(Days(s.tapes)), s.Live()); err != nil {
 		return errkind.BadInput.Mark(err)
 	}
 	kept.Format, kept.Meta = storedFormat, s.Meta()

@@ -18,12 +18,20 @@ var ErrNoTape = errkind.Errorf("a run needs a tape; give --tape with a file, or 
 
 // FindTapes returns the tape with a name or an id, or all whose names match a glob.
 func FindTapes(ctx context.Context, s *store.Store, pattern string) ([]*store.Tape, error) {
-	tape, err := s.Tape(ctx, pattern)
-	if err == nil {
+	if !strings.ContainsAny(pattern, "*?[") {
+		tape, err := s.Tape(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
 		return []*store.Tape{tape}, nil
 	}
-	if !errors.Is(err, store.ErrNotFound) || !strings.ContainsAny(pattern, "*?[") {
+	if err := store.CheckName("tape", pattern); err != nil {
 		return nil, err
+	}
+	if tape, err := s.TapeNamed(ctx, pattern); err != nil {
+		return nil, err
+	} else if tape != nil {
+		return []*store.Tape{tape}, nil
 	}
 	if _, err := path.Match(pattern, ""); err != nil {
 		return nil, errkind.BadInput.Errorf("%q is not a glob; use *, ? and [a-z]", pattern)
@@ -39,11 +47,26 @@ func FindTapes(ctx context.Context, s *store.Store, pattern string) ([]*store.Ta
 	return tapes, err
 }
 
+// listingPays is the number of tapes from which the whole index is read, sooner than each entry.
+const listingPays = 32
+
 // TapesOf returns a run's tapes.
 func TapesOf(ctx context.Context, s *store.Store, run *store.Run) ([]*store.Tape, error) {
-	tapes := make([]*store.Tape, len(run.Tapes))
+	tapes, named := make([]*store.Tape, len(run.Tapes)), map[string]*store.Tape{}
+	if len(tapes) >= listingPays {
+		all, err := s.Tapes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, tape := range all {
+			named[tape.Name] = tape
+		}
+	}
 	for i, ref := range run.Tapes {
-		tape, err := s.Tape(ctx, ref.Name)
+		tape, err := named[ref.Name], error(nil)
+		if tape == nil {
+			tape, err = s.Tape(ctx, ref.Name)
+		}
 		if ref.ID != (canon.Hash{}) && (errors.Is(err, store.ErrNotFound) || err == nil && !refersTo(ref, tape)) {
 			tape, err = s.TapeByID(ctx, ref.ID)
 		}

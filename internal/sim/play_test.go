@@ -40,6 +40,7 @@ type game struct {
 	observer    engine.Observer
 	// heartbeats proves time to the session a wake at a time, as a live tape would.
 	heartbeats bool
+	focus      map[string]bool
 }
 
 type outcome struct {
@@ -90,6 +91,7 @@ func (g game) run(t tapetest.Failer) outcome {
 			source, days = days[0], days[1:]
 			blocks = source.Blocks(t, cmp.Or(g.blockEvents, 1000))
 			day = market.NewDay(source.Header)
+			day.Focus(g.focus)
 			s.Begin(day)
 		case sim.NeedTape:
 			if len(blocks) == 0 {

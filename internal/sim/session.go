@@ -57,6 +57,7 @@ type Session struct {
 	batch  bus.Batch
 	// rehearsal means that events are only counted.
 	rehearsal bool
+	observed  bool
 	err       error
 
 	phase phase
@@ -96,6 +97,7 @@ func (s *Session) Meta() bus.Meta { return s.meta }
 // Observe makes the session step at every instant, and show each decision to the observer if
 // there is one. It changes no event.
 func (s *Session) Observe(observer engine.Observer) {
+	s.observed = true
 	s.engine.Observe(observer)
 }
 
@@ -107,6 +109,18 @@ func (s *Session) ReadFrom(archive market.Archive) { s.engine.ReadFrom(archive) 
 
 // Permits reports whether the mandate allows an instrument.
 func (s *Session) Permits(listed *instrument.Instrument) bool { return s.engine.Permits(listed) }
+
+// OnlySymbols is that of a fixed plan's document. Any other agent may read every symbol, and so may an observer.
+func (s *Session) OnlySymbols() (symbols []string, only bool) {
+	if config := &s.meta.Config; !config.Mechanical() || config.Model == agent.ModelBaseline || s.observed {
+		return nil, false
+	}
+	document, err := s.parse(s.meta.Plan)
+	if err != nil {
+		return nil, false
+	}
+	return document.OnlySymbols()
+}
 
 // Count returns the number of events so far.
 func (s *Session) Count() int64 { return s.chain.Count }

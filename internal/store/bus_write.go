@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -66,6 +67,10 @@ func (w *BusWriter) add(ctx context.Context, batch bus.Batch) error {
 		if err := w.writer.Add(ctx, meta); err != nil {
 			return err
 		}
+	}
+	if cap(w.unlinked) < packBytes && len(w.unlinked) > 0 {
+		// A bus that is staged a second time is likely to fill a record.
+		w.unlinked = slices.Grow(w.unlinked, packBytes+len(lines))
 	}
 	w.chain, w.history, w.unlinked = batch.End, withHistory(w.history, batch.Events), bus.AppendUnlinked(w.unlinked, lines)
 	if len(w.unlinked) < packBytes {

@@ -68,7 +68,7 @@ func (a *Archive) open(ctx context.Context, days []Day) {
 
 // endDay keeps the day if history was read on it, since it then will be tomorrow.
 func (a *Archive) endDay(tapes Day, day *market.Day) {
-	if len(a.histories) > 0 && day.Sealed() != nil {
+	if len(a.histories) > 0 && day.Sealed() != nil && !day.Partial() {
 		day.Finish()
 		a.Shelf.put(tapes, day)
 		a.Shelf.dropUnused()

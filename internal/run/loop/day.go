@@ -124,23 +124,33 @@ const listingTime = 5 * time.Minute
 // Opening reads ahead through the day's first minutes, or else its first instant, and says when those end.
 func (d Day) Opening(ctx context.Context) (day *market.Day, through fixed.Time) {
 	day, enough := d.Begin(), errors.New("enough was read")
-	through = day.Open.Add(listingTime)
 	// A tape that cannot be read stops the run when its own reading gets there.
 	_ = d.Read(ctx, day, func() error {
-		if opened := day.Opened(); len(opened) > 0 {
-			if through = max(through, opened[0].Opening().TS); day.Known() > through {
-				return enough
-			}
+		if _, read := openingEnd(day); read {
+			return enough
 		}
 		return nil
 	})
+	through, _ = openingEnd(day)
 	return day, through
 }
 
-// listings returns the underlyings of the Opening. A tape lists each only with its first event,
-// and a baseline must share out its money before that.
-func (d Day) listings(ctx context.Context) (listed []instrument.Instrument) {
-	day, through := d.Opening(ctx)
+func openingEnd(day *market.Day) (through fixed.Time, read bool) {
+	through = day.Open.Add(listingTime)
+	if opened := day.Opened(); len(opened) > 0 {
+		through = max(through, opened[0].Opening().TS)
+		return through, day.Known() > through
+	}
+	return through, false
+}
+
+// listings returns the underlyings of the Opening, from the day that is being played if that has come so
+// far. A tape lists each only with its first event, and a baseline must share out its money before that.
+func (d Day) listings(ctx context.Context, day *market.Day) (listed []instrument.Instrument) {
+	through, read := openingEnd(day)
+	if !read {
+		day, through = d.Opening(ctx)
+	}
 	for _, book := range day.Opened() {
 		if book.Opening().TS <= through {
 			listed = append(listed, book.Instrument)

@@ -118,15 +118,12 @@ var ErrBackdated = errkind.Errorf("the tape is still open, so an agent's orders 
 	"add --clock-honest with --latency-buffer-ms, or wait until the tape is sealed")
 
 // Admit refuses tapes that the run cannot take. Drive calls it too.
-func (d *Driver) Admit(days []Day) error {
-	meta := d.Meta()
-	if len(days) != meta.Days {
-		return fmt.Errorf("the run has %d days, but its tapes make %d", meta.Days, len(days))
-	}
-	for _, day := range days {
-		if day.Live() && !meta.Config.Mechanical() && !meta.Config.ClockHonest {
-			return ErrBackdated
-		}
+func (d *Driver) Admit(days int, live bool) error {
+	switch meta := d.Meta(); {
+	case days != meta.Days:
+		return fmt.Errorf("the run has %d days, but its tapes make %d", meta.Days, days)
+	case live && !meta.Config.Mechanical() && !meta.Config.ClockHonest:
+		return ErrBackdated
 	}
 	return nil
 }

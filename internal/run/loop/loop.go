@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/windhover-sim/windhover/internal/instrument"
+	"github.com/windhover-sim/windhover/internal/sim/market"
 )
 
 // Drive takes the runs through the tapes, which are in order of date, in lockstep, so that each
@@ -24,11 +25,12 @@ func Drive(ctx context.Context, tapes []Source, drivers ...*Driver) error {
 // Drive is the function of that name, on tapes whose reading has begun. It closes the feed.
 func (f *Feed) Drive(ctx context.Context, drivers ...*Driver) error {
 	defer f.Close()
+	live := slices.ContainsFunc(f.days, Day.Live)
 	active := slices.DeleteFunc(slices.Clone(drivers), func(driver *Driver) bool {
-		driver.err = driver.Admit(f.days)
+		driver.err = driver.Admit(len(f.days), live)
 		return driver.err != nil
 	})
-	l := &lockstep{active: active, feed: f, archives: archivesOf(active)}
+	l := &lockstep{active: active, feed: f, archives: archivesOf(active), focus: focusOf(active)}
 	for _, archive := range l.archives {
 		archive.open(ctx, f.days)
 	}
@@ -49,6 +51,23 @@ type lockstep struct {
 	active   []*Driver
 	feed     *Feed
 	archives []*Archive
+	// focus is nil unless the runs read only these shares and coins.
+	focus     map[string]bool
+	yesterday *market.Day
+}
+
+func focusOf(drivers []*Driver) map[string]bool {
+	focus := map[string]bool{}
+	for _, driver := range drivers {
+		symbols, only := driver.session.OnlySymbols()
+		if !only {
+			return nil
+		}
+		for _, symbol := range symbols {
+			focus[symbol] = true
+		}
+	}
+	return focus
 }
 
 // each applies a step to the active runs, and retires those that fail or settle.
@@ -68,7 +87,11 @@ func (l *lockstep) advance(ctx context.Context) {
 // playDay returns only the errors of the tape, which stop every run.
 func (l *lockstep) playDay(ctx context.Context, tapes Day) error {
 	day, live := tapes.Begin(), tapes.Live()
-	listings := sync.OnceValue(func() []instrument.Instrument { return tapes.listings(ctx) })
+	if day.Focus(l.focus); l.yesterday != nil {
+		day.Recycle(l.yesterday)
+	}
+	l.yesterday = day
+	listings := sync.OnceValue(func() []instrument.Instrument { return tapes.listings(ctx, day) })
 	for _, driver := range l.active {
 		driver.listings = listings
 		driver.session.Begin(day)

@@ -190,7 +190,7 @@ func (p *Plan) ExitOnClose() *Price {
 
 // Tickets returns the entries and then the reloads.
 func (p *Plan) Tickets() []Ticket {
-	tickets := slices.Clone(p.Entries)
+	tickets := slices.Clip(p.Entries)
 	for _, reload := range p.Reloads {
 		tickets = append(tickets, reload.Ticket)
 	}

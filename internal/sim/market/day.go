@@ -37,9 +37,12 @@ type Day struct {
 	instants   [4][]fixed.Time
 	active     []*Book
 	grouper    grouper
+	focus      focus
 	// intervalEnds holds the whole day's instants that brought a bar or a sample.
 	intervalEnds []fixed.Time
 	curves       map[curveKey]Curve
+	// tracks holds those of today's indicators, and spareTracks those of an earlier day that are yet to be used again.
+	tracks, spareTracks []*Track
 
 	side side
 
@@ -51,6 +54,11 @@ type Day struct {
 func NewDay(header tape.Header) *Day {
 	before := header.Open - 1
 	return &Day{Header: header, bySymbol: map[string]*Book{}, from: before, last: before, known: header.Open}
+}
+
+// Recycle takes over the memory of an earlier day's indicators, which nobody may read again.
+func (d *Day) Recycle(earlier *Day) {
+	d.spareTracks, earlier.tracks, earlier.spareTracks = earlier.tracks, nil, nil
 }
 
 // Append moves the window on to the next block, which must stay unchanged until the next
@@ -81,14 +89,16 @@ func (d *Day) Append(block *tape.Block) error {
 		book.closeWindow()
 	}
 	var err error
-	if d.active, err = d.grouper.split(block, d.books, d.active[:0]); err != nil {
+	if d.active, err = d.grouper.split(block, d.books, d.focus.skipped, d.active[:0]); err != nil {
 		return err
 	}
+	d.noteSkippedQuotes(&block.Quotes)
 	for _, book := range d.active {
 		d.rescale(book)
 		book.readWindow()
 	}
 	d.noteOpenings(first)
+	d.narrowFocus()
 	for _, book := range d.underlyings {
 		book.path.expireBefore(last + 1)
 	}

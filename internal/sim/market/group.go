@@ -10,14 +10,15 @@ import (
 // grouper hands each book its own rows of a block. It keeps its buffers between blocks.
 type grouper struct {
 	sorted tape.Block
-	order  []int32
+	// kept holds the numbers of the rows that are not skipped, and order the same by instrument.
+	kept, order []int32
 	// slots holds, by instrument, first a count of rows and then the next free place in order.
 	slots   []int32
 	present []uint32
 }
 
-// split gives the books their rows, and appends to active each book that got any.
-func (g *grouper) split(block *tape.Block, books, active []*Book) ([]*Book, error) {
+// split gives the books their rows, unless they are skipped, and appends to active each book that got any.
+func (g *grouper) split(block *tape.Block, books []*Book, skipped []bool, active []*Book) ([]*Book, error) {
 	if block.Len() == len(block.Side) {
 		return active, nil
 	}
@@ -28,7 +29,7 @@ func (g *grouper) split(block *tape.Block, books, active []*Book) ([]*Book, erro
 	}
 	g.slots = append(g.slots, make([]int32, len(books)-len(g.slots))...)
 	deal := func(instruments []uint32, gatherAll func(), give func(rows *tape.Block, from, to int32)) error {
-		if err := g.sort(instruments); err != nil {
+		if err := g.sort(instruments, skipped); err != nil {
 			return err
 		}
 		gatherAll()
@@ -51,9 +52,12 @@ func (g *grouper) split(block *tape.Block, books, active []*Book) ([]*Book, erro
 }
 
 // sort is a stable counting sort of row numbers by instrument.
-func (g *grouper) sort(instruments []uint32) error {
-	g.present = g.present[:0]
-	for _, id := range instruments {
+func (g *grouper) sort(instruments []uint32, skipped []bool) error {
+	g.present, g.kept = g.present[:0], slices.Grow(g.kept[:0], len(instruments))
+	for row, id := range instruments {
+		if int(id) < len(skipped) && skipped[id] {
+			continue
+		}
 		if int(id) >= len(g.slots) {
 			return errors.New("the tape has an event of an instrument that it never listed")
 		}
@@ -61,21 +65,24 @@ func (g *grouper) sort(instruments []uint32) error {
 			g.present = append(g.present, id)
 		}
 		g.slots[id]++
+		g.kept = append(g.kept, int32(row))
 	}
 	next := int32(0)
 	for _, id := range g.present {
 		g.slots[id], next = next, next+g.slots[id]
 	}
-	g.order = slices.Grow(g.order[:0], len(instruments))[:len(instruments)]
-	for row, id := range instruments {
-		g.order[g.slots[id]] = int32(row)
+	g.order = slices.Grow(g.order[:0], len(g.kept))[:len(g.kept)]
+	for _, row := range g.kept {
+		id := instruments[row]
+		g.order[g.slots[id]] = row
 		g.slots[id]++
 	}
 	return nil
 }
 
 func gather[T any](sorted *[]T, column []T, order []int32) {
-	out := slices.Grow((*sorted)[:0], len(column))[:len(column)]
+	count := min(len(column), len(order))
+	out := slices.Grow((*sorted)[:0], count)[:count]
 	for i := range out {
 		out[i] = column[order[i]]
 	}

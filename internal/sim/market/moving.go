@@ -32,6 +32,12 @@ type timedClose struct {
 func (s session) moving(f *formula) Curve {
 	m := &moving{stepped: s.stepped(), f: f, in: s}
 	m.extend = m.feed
+	if day := s.today; s.isToday() {
+		if spare := day.spareTracks; len(spare) > 0 {
+			m.track, day.spareTracks = append((*spare[0])[:0], m.track...), spare[1:]
+		}
+		day.tracks = append(day.tracks, &m.track)
+	}
 	return m
 }
 

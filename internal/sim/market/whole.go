@@ -127,6 +127,7 @@ func (d *Day) Finish() {
 		book.rows, book.shownBefore = tape.Block{}, book.shownLast
 	}
 	clear(d.instants[:])
+	d.tracks, d.spareTracks = nil, nil
 	d.books, d.chains, d.active, d.grouper, d.curves = d.underlyings, nil, nil, grouper{}, nil
 	d.bySymbol = make(map[string]*Book, len(d.underlyings))
 	for _, book := range d.underlyings {
