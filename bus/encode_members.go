@@ -54,8 +54,11 @@ func (w *encoder) amount(name string, value fixed.Money) {
 }
 
 func (w *encoder) time(name string, value fixed.Time) {
-	text, _ := value.AppendText(append(append(w.text, name...), '"')) // every Time is in a year of four digits
-	w.text = append(text, `",`...)
+	if value != w.lastTime || w.lastTimeText == nil {
+		text, _ := value.AppendText(append(w.lastTimeText[:0], '"')) // every Time is in a year of four digits
+		w.lastTime, w.lastTimeText = value, append(text, '"')
+	}
+	w.raw(name, w.lastTimeText)
 }
 
 func (w *encoder) optionalString(name, value string) {

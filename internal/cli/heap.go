@@ -12,6 +12,8 @@ const (
 	// first; Go's own floor of 4 MiB would have them collect half a dozen times.
 	heapFloor = 56 << 20
 	goFloor   = 4 << 20
+	// heapSlack is where a heap stops doubling. A larger one is mostly prices, which cost the collector nothing to keep.
+	heapSlack = 128 << 20
 )
 
 // tuneHeap fits the collector to a short process that moves tens of megabytes, unless GOGC is set.
@@ -25,14 +27,14 @@ func tuneHeap() {
 	afterCollection(keepFloor)
 }
 
-// keepFloor aims the next collection at twice the live heap, as usual, but not below the floor. It
+// keepFloor aims the next collection at twice the live heap, as usual, but not below the floor and not far above a large one. It
 // keeps a margin, since a heap that has been used once has gaps, and takes more memory to hold as much.
 func keepFloor() {
 	const margin = 16 << 20
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), goFloor)
-	debug.SetGCPercent(int(100*(max(heapFloor, 2*live)-margin)/live) - 100)
+	debug.SetGCPercent(int(100*(max(heapFloor, min(2*live, heapSlack+live*5/4))-margin)/live) - 100)
 	afterCollection(keepFloor)
 }
 

@@ -68,8 +68,8 @@ func (w *BusWriter) add(ctx context.Context, batch bus.Batch) error {
 			return err
 		}
 	}
-	if cap(w.unlinked) < packBytes && len(w.unlinked) > 0 {
-		// A bus that is staged a second time is likely to fill a record.
+	if cap(w.unlinked) < packBytes && len(w.unlinked) > packBytes/8 {
+		// A bus that has come so far is likely to fill a record.
 		w.unlinked = slices.Grow(w.unlinked, packBytes+len(lines))
 	}
 	w.chain, w.history, w.unlinked = batch.End, withHistory(w.history, batch.Events), bus.AppendUnlinked(w.unlinked, lines)

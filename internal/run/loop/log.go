@@ -29,7 +29,7 @@ type Log interface {
 // stageBytes is how much is gathered before it is staged, to be stored while the session works on.
 // A run commits only when it is about to wait, for its agent or an open tape, and at its end. So a
 // turn goes with its effects, and a backtest waits for the disk once.
-const stageBytes = 16 << 10
+const stageBytes = 2 << 10
 
 // commits tracks how much of a session's output is in its Log.
 type commits struct {

@@ -73,7 +73,8 @@ type Engine struct {
 
 // New returns an engine with no plans. Under maker-fair-v1 a seed turns on sampled fills.
 func New(judge bus.Judge, seed *int64, log Log) *Engine {
-	e := &Engine{judge: judge, log: log, byName: map[string]*plan{}, at: &market.Cursor{Spreads: market.SpreadsOf(&judge)}}
+	e := &Engine{judge: judge, log: log, byName: map[string]*plan{}, wakesToday: map[string]int{}}
+	e.at = &market.Cursor{Spreads: market.SpreadsOf(&judge), CarriedBars: map[string]time.Duration{}}
 	e.ledger, e.venue = ledger.New(e.at, &e.judge), venue.New(e.at, &e.judge, seed)
 	e.direct = e.newPlan(bus.DirectPlan)
 	e.direct.def, e.direct.budget, e.direct.ttl, e.direct.retired = &lang.Plan{}, noBudget, fixed.Never, true
@@ -103,11 +104,12 @@ func (e *Engine) Begin(day *market.Day) {
 	if earlier := e.at.Day; earlier != nil {
 		nights, follows = int(day.Date-earlier.Date), earlier.Date >= day.PriorDate()
 	}
-	e.at.CarriedBars = map[string]time.Duration{}
+	clear(e.at.CarriedBars)
+	clear(e.wakesToday)
 	for _, position := range e.ledger.Positions() {
 		e.at.CarriedBars[position.Symbol] = position.Book.Bar(e.at.AsOf).Interval()
 	}
-	e.at.Day, e.wakesToday, e.workload, e.halted, e.marginCall = day, map[string]int{}, workload{}, false, nil
+	e.at.Day, e.workload, e.halted, e.marginCall = day, workload{}, false, nil
 	e.MoveTo(day.Open)
 	for _, posting := range e.ledger.Begin(nights) {
 		e.emit(bus.Event{Type: bus.TypePosting, Posting: &posting})

@@ -91,8 +91,9 @@ func (p *plan) compile() {
 	exec := p.exec
 	p.scope = p.e.newScope(p.def.Using, p.def.History, p.def.Reads)
 	p.plan, p.exec = p, exec
-	p.untried = &untried{p.def.Triggers(), p.def.Values(), p.def.History}
-	p.chooseSymbol()
+	triggers := p.def.Triggers()
+	p.untried = &untried{triggers, p.def.Values(), p.def.History}
+	p.chooseSymbol(triggers)
 	p.when, p.reloads, p.exits, p.invalidates, p.cancelIfs, p.exitsRead = nil, nil, nil, nil, nil, 0
 	for _, exit := range p.def.Exits {
 		if exit.When != nil {
@@ -112,15 +113,15 @@ func (p *plan) compile() {
 	for _, trigger := range p.def.CancelIfs {
 		p.cancelIfs = append(p.cancelIfs, p.newClause("CANCEL-IF", trigger))
 	}
-	p.watchesOthers = slices.ContainsFunc(p.def.Triggers(), func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsPlans) })
+	p.watchesOthers = slices.ContainsFunc(triggers, func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsPlans) })
 	p.onlyOptions = !slices.ContainsFunc(p.def.Tickets(), func(t lang.Ticket) bool { return !t.Option() })
 }
 
 // chooseSymbol makes a plan without USING about the one symbol that its tickets name, if they do.
-func (p *plan) chooseSymbol() {
+func (p *plan) chooseSymbol(triggers []*lang.Expr) {
 	symbols := p.def.Symbols()
 	p.needsSymbol = slices.Contains(symbols, "") ||
-		slices.ContainsFunc(p.def.Triggers(), func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsDefault) })
+		slices.ContainsFunc(triggers, func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsDefault) })
 	if p.using == nil && len(symbols) == 1 && symbols[0] != "" {
 		p.exec = symbols[0]
 	}

@@ -77,12 +77,7 @@ type flow struct {
 // trade is passed over, since the trades have told it already.
 func (b *Book) readPrints() {
 	trades, bars := &b.rows.Trades, &b.rows.Bars
-	if count := len(bars.TS); count > 0 {
-		b.bars, b.flows = slices.Grow(b.bars, count), slices.Grow(b.flows, count)
-		if b.path != nil {
-			b.path.spot, b.path.seconds = slices.Grow(b.path.spot, count), slices.Grow(b.path.seconds, count)
-		}
-	}
+	b.reserveBars()
 	row := 0
 	for i, ts := range bars.TS {
 		row = b.readTrades(row, ts)
@@ -95,6 +90,36 @@ func (b *Book) readPrints() {
 	}
 	if row < len(trades.TS) {
 		b.readTrades(row, fixed.Never)
+	}
+}
+
+// settledPace is how many bars show an instrument's pace. Whoever reads only a day's opening never comes so far.
+const settledPace = 32
+
+// reserveBars makes room for the window's bars. Once its pace is known, a list that must grow does so once,
+// for the whole day at the pace so far: doubling would take three times the memory.
+func (b *Book) reserveBars() {
+	times := b.rows.Bars.TS
+	if len(times) == 0 {
+		return
+	}
+	if b.bars = slices.Grow(b.bars, len(times)); b.path == nil {
+		return
+	}
+	read, expected := len(b.path.seconds)+len(times), 0
+	if len(b.path.seconds) >= settledPace {
+		expected = 2 + int(float64(read)*float64(b.day.Close-b.day.Open)/float64(times[len(times)-1]+1-b.day.Open))
+		expected = min(expected, 2+int(b.day.Close.Sub(b.day.Open)/max(time.Second, b.rows.Bars.Interval[0])))
+	}
+	reserve(&b.flows, len(times), expected)
+	reserve(&b.path.spot, len(times), expected)
+	reserve(&b.path.seconds, len(times), expected)
+}
+
+// reserve gives a list room for more, and if it must grow, for as many in all as are expected.
+func reserve[List ~[]T, T any](list *List, more, expected int) {
+	if needed := len(*list) + more; needed > cap(*list) {
+		*list = append(make(List, 0, max(needed+len(*list)/4, expected)), *list...)
 	}
 }
 
@@ -209,6 +234,9 @@ func (b *Book) addFlow(ts fixed.Time, size fixed.Lots, thricePrice fixed.Price) 
 
 func (b *Book) addMinuteVolume(ts fixed.Time, size fixed.Lots) {
 	minute := int(ts.Sub(b.day.Open) / time.Minute)
+	if minute >= cap(b.minuteVolume) && len(b.minuteVolume) >= settledPace {
+		reserve(&b.minuteVolume, minute+1-len(b.minuteVolume), minutesIn(b.day)+1)
+	}
 	for len(b.minuteVolume) <= minute {
 		b.minuteVolume = append(b.minuteVolume, tape.Absent)
 	}
