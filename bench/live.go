@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -53,12 +52,15 @@ func (b *live) Run(ctx context.Context, console *terminal.Console) error {
 	if b.Followers < 1 || b.Rate < 1 || b.Rate > 1e6 || b.FillEvery < time.Millisecond || b.For < 2*b.FillEvery || b.For > 6*time.Hour {
 		return errkind.BadInput.Errorf("give at least 1 follower, 1 quote a millisecond and 1ms between fills, and stream for two fills to 6h")
 	}
-	l, err := newLab(ctx, flipPlan)
+	l, err := newLab(ctx)
 	if err != nil {
 		return err
 	}
 	defer l.remove()
-	s, err := store.Open(ctx, streams.Config{Dir: filepath.Join(l.dir, storeFolder)})
+	if err := l.writeText(planFile, flipPlan); err != nil {
+		return err
+	}
+	s, err := store.Open(ctx, streams.Config{Dir: l.path(storeFolder)})
 	if err != nil {
 		return err
 	}

@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"io"
 
-	"gonum.org/v1/gonum/mathext/prng"
-
 	"github.com/windhover-sim/windhover/fixed"
 )
 
-// The workload is one regular session of quotes for SYN.
+// The ticks are one regular session of quotes for SYN.
 const (
 	csvHeader  = "ts,symbol,bid,ask,bid_size,ask_size"
 	openNs     = 1_709_649_000e9 // 2024-03-05 09:30 in New York
@@ -20,16 +18,6 @@ const (
 	pull       = 0.0002  // bias towards the start, for each cent away from it
 )
 
-// uniform returns the draws of Python's random.Random(seed).random, with which the peers' input was made.
-func uniform(seed uint32) func() float64 {
-	twister := prng.NewMT19937()
-	twister.SeedFromKeys([]uint32{seed})
-	return func() float64 {
-		high, low := uint64(twister.Uint32()>>5), uint64(twister.Uint32()>>6)
-		return float64(high<<26|low) / (1 << 53)
-	}
-}
-
 // gap makes bursts microseconds apart and pauses of seconds, busiest at the open and the close.
 // Here and below, float64 stops the compiler from fusing operations, which would change the bytes.
 func gap(i, count int64, u float64) int64 {
@@ -37,11 +25,11 @@ func gap(i, count int64, u float64) int64 {
 	return 1 + int64(1e6*u*u/(1.001-u)*(0.4+float64(4*x*(1-x))))
 }
 
-// writeWorkload writes quotes that each change one side. A free walk lively enough to trade a
+// writeQuotes writes quotes that each change one side. A free walk lively enough to trade a
 // few hundred times would range over 3%, so this one is pulled gently back.
-func writeWorkload(w io.Writer, seed uint32, count int64) error {
+func writeQuotes(w io.Writer, seed uint32, count int64) error {
 	// The gaps are drawn twice rather than kept, since a child's peak memory counts its parent's.
-	draw, drawAgain := uniform(seed), uniform(seed)
+	draw, drawAgain := newRandom(seed).uniform, newRandom(seed).uniform
 	var total, elapsed int64
 	for i := range count {
 		total += gap(i, count, draw())
