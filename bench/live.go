@@ -107,7 +107,9 @@ func (b *live) measure(ctx context.Context, l lab, s *store.Store) (results live
 		for i := range costs {
 			name := fmt.Sprint("follower", i)
 			group.Go(func() (err error) {
-				_, costs[i], err = measure[projector.Summary](ctx, l, "driver", "run", "--tape", "live", "--plan", planFile, "--name", name, "--json")
+				// With no order latency a fill has the time of the row that caused it.
+				_, costs[i], err = measure[projector.Summary](ctx, l, "driver", "run", "--tape", "live", "--plan", planFile,
+					"--order-latency", "0", "--name", name, "--json")
 				return err
 			})
 			run, err := await(ctx, s.Run, name)

@@ -80,11 +80,12 @@ type baseline struct {
 	Run   float64     `json:"run_s"`
 }
 
-func (b baseline) unitSeconds() float64 { return b.Load + b.Run }
+// unitSeconds is never zero, to which the baseline rounds the times of a few quotes.
+func (b baseline) unitSeconds() float64 { return max(b.Load+b.Run, 0.0001) }
 
 func (b *targets) Run(ctx context.Context, console *terminal.Console) error {
-	if b.Quotes < 1000 || b.Rounds < 1 || b.Symbols < 1 || b.Days < 1 || b.Days > maxBarDays/longFactor {
-		return errkind.BadInput.Errorf("--rounds and --symbols must be positive, --quotes at least 1000, and --days from 1 to %d", maxBarDays/longFactor)
+	if b.Quotes < 1 || b.Rounds < 1 || b.Symbols < 1 || b.Days < 1 || b.Days > maxBarDays/longFactor {
+		return errkind.BadInput.Errorf("--quotes, --rounds and --symbols must be positive, and --days from 1 to %d", maxBarDays/longFactor)
 	}
 	quotes := func(w io.Writer) error { return writeQuotes(w, b.Seed, b.Quotes) }
 	if b.Write != "" {
