@@ -57,6 +57,8 @@ type Config struct {
 	Watcher       string `json:"watcher,omitzero"`
 	ContextWindow int    `json:"contextWindow,omitzero"`
 	NotesHash     string `json:"notesHash,omitzero"`
+	// ProfileHash is absent unless the system prompt is the user's own text.
+	ProfileHash string `json:"profileHash,omitzero"`
 
 	// The context policy of a model. Each field is absent unless the user set it.
 
@@ -119,13 +121,17 @@ func (c Config) Kind() string {
 	return "a program"
 }
 
-// Given names what the user handed the agent to read: "notes", "a brief" or both. Either could tell it how the day ends.
+// Given names what the user handed the agent to read: any of "notes", "a brief" and "a custom profile".
+// Each could tell it how the day ends.
 func (c Config) Given() (texts []string) {
 	if c.NotesHash != "" {
 		texts = append(texts, "notes")
 	}
 	if c.BriefHash != "" && c.BriefHash != "none" {
 		texts = append(texts, "a brief")
+	}
+	if c.ProfileHash != "" {
+		texts = append(texts, "a custom profile")
 	}
 	return texts
 }

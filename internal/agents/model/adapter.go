@@ -180,6 +180,9 @@ func (s *setup) identify(options remote.Options) error {
 	if options.Brief != "" {
 		own.BriefHash = canon.Sum([]byte(options.Brief)).String()
 	}
+	if options.ProfileText != "" && !isBuiltIn(options.ProfileText) {
+		own.ProfileHash = canon.Sum([]byte(options.ProfileText)).String()
+	}
 	if len(s.seats) > 1 {
 		id, err := s.seats[watcher].config.ID()
 		if err != nil {
@@ -191,7 +194,7 @@ func (s *setup) identify(options remote.Options) error {
 	s.config = options.Config.Over(own)
 	for _, name := range s.config.Differences(own) {
 		switch name {
-		case "promptHash", "briefHash", "notesHash", "watcher", "renderingIdentity":
+		case "promptHash", "profileHash", "briefHash", "notesHash", "watcher", "renderingIdentity":
 			return fmt.Errorf("%s is worked out from what the model is really sent, and cannot be declared; leave it out", name)
 		}
 	}

@@ -129,6 +129,16 @@ func TestNotesWithAnyKnownSecretAreNeitherSentNorStored(t *testing.T) {
 	}
 }
 
+func TestEveryResultSaysThatAProfileWasGiven(t *testing.T) {
+	d := newDesk(t, texts())
+	builtIn := d.Run("agentworker", "profile", "authoring-v1")
+	lacks(t, d.Run(d.command("copy", "--profile", d.Write("copy.txt", builtIn), "--wake-every", "3h")...), "given")
+	holds(t, d.Run(d.command("r", "--profile", d.Write("mine.txt", builtIn+"It closes higher.\n"), "--wake-every", "3h")...), "given a custom profile")
+	for _, command := range [][]string{{"blotter", "r"}, {"ls"}, {"audit", "r"}, {"stats", "r"}, {"board"}} {
+		holds(t, d.Run(append([]string{"projector"}, command...)...), "given a custom profile")
+	}
+}
+
 func TestEveryResultSaysThatNotesWereGiven(t *testing.T) {
 	d := newDesk(t, texts())
 	d.Write("notes/close", "It closes higher.")

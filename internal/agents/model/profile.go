@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/windhover-sim/windhover/internal/agents/render"
 )
@@ -20,6 +21,14 @@ const (
 // SystemPrompt returns a built-in profile's text, whose SHA-256 is a config's promptHash.
 func SystemPrompt(profile string) (string, error) {
 	return compose(profile, lessons{recall: true, views: true})
+}
+
+// isBuiltIn reports whether a text is an unchanged copy of a built-in profile.
+func isBuiltIn(text string) bool {
+	return slices.ContainsFunc([]string{ProfileBaseline, ProfileAuthoring, ProfileViewshop, ProfileManage}, func(profile string) bool {
+		builtIn, _ := SystemPrompt(profile)
+		return text == builtIn
+	})
 }
 
 // lessons says which moves a run allows. A profile teaches no other.
