@@ -82,6 +82,8 @@ func TestOptionsByDeltaPremiumAndWidth(t *testing.T) {
 		{name: "however it is written", script: one("-0.3 delta P"), story: "15:00:00 buy 1 P99 @ 0.46"},
 		{name: "by the mid", script: one("$0.60 premium P"), story: "15:00:00 buy 1 P99 @ 0.46"},
 		{name: "a missing bid is zero", script: one("5c premium P"), story: "15:00:00 buy 1 P97 @ 0.08"},
+		{name: "a far strike with no bid and a high ask is passed over", script: script{plan: plan + "DO buy 1 0.3 premium P @ market", tape: puts + "15:00:00 P50+1 quote 0 0.6"},
+			story: "15:00:00 buy 1 P98 @ 0.22"},
 		{name: "a tie goes further out", script: one("0.32 premium C"), story: "15:00:00 buy 1 C102 @ 0.22"},
 		{name: "a width counts from the ticket before", script: script{plan: plan + "DO buy 1 101 C @ market; ALSO sell 1 2.5 wide C @ market", tape: puts},
 			story: "15:00:00 buy 1 C101 @ 0.46; 15:00:00 sell 1 C104 @ 0.01"},

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"slices"
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
@@ -16,12 +17,22 @@ import (
 func (e *Engine) nearest(expiry *market.Expiry, choice *lang.Choice, before *market.Book) (*market.Book, *bus.Why) {
 	right, wanted := instrument.Right(choice.Right[0]), choice.Near.Value
 	strikes, _ := expiry.Strikes(0, e.at.AsOf, right)
+	if right == instrument.Put {
+		slices.Reverse(strikes)
+	}
 	var best *market.Book
-	least := fixed.Price(math.MaxInt64)
+	least, cheapest := fixed.Price(math.MaxInt64), fixed.Price(math.MaxInt64)
 	for _, strike := range strikes {
 		book := strike.Listed(right, e.at.AsOf)
+		if ask := e.Touch(book, agent.Buy); choice.By == lang.ByPremium && ask != nil {
+			// With no bid, an ask that is no lower than one further in says nothing of the contract's worth.
+			if *ask >= cheapest && e.Touch(book, agent.Sell) == nil {
+				continue
+			}
+			cheapest = min(cheapest, *ask)
+		}
 		value, known := e.measure(book, choice.By, before)
-		if miss := max(value-wanted, wanted-value); known && (miss < least || miss == least && right == instrument.Call) {
+		if miss := max(value-wanted, wanted-value); known && miss <= least {
 			best, least = book, miss
 		}
 	}
