@@ -154,6 +154,8 @@ func TestSupersede(t *testing.T) {
 		{name: "a cancelled target comes back, and a flatten is final", script: script{
 			plan: plan, turns: turns{"09:31": {agent.CancelOrder("o2"), agent.CancelOrder("o9")}, "09:31:30": {agent.Flatten("xyz")}}, tape: rising},
 			story: bought + "; 09:31:00 cancelOrder unknown-ref; 09:31:30 sell 10 @ 100.69"},
+		{name: "a flatten of what the tape lacks is refused", script: script{turns: at0931(agent.Flatten("XYZ 100 C 0dte")), tape: rising},
+			story: "09:31:00 flatten unknown-instrument"},
 		{name: "an edge is measured from arming", script: script{
 			turns: supersede("PLAN p budget 1R; WHEN spot crosses above 100.5; DO buy 1 shares @ market"), tape: rising},
 			story: "09:31:20 buy 1 @ 100.71"},

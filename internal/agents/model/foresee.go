@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/lang"
 )
@@ -16,8 +17,13 @@ import (
 // an agent would learn of it only at its next wake. It names nothing that depends on prices.
 func Foresee(frame *agent.Frame, actions []agent.Action) (faults []string) {
 	o := outlook{frame}
-	for _, action := range actions {
-		for _, fault := range o.faultsOf(action) {
+	for i, action := range actions {
+		found := o.faultsOf(action)
+		// Only where orders take no time can an earlier action have changed what is held.
+		if action.Kind == agent.KindPlaceOrder && (i == 0 || o.Account != nil && o.Account.OrderLatencyMs > 0) {
+			found = append(found, o.saleFault(action.Order))
+		}
+		for _, fault := range found {
 			if fault != "" {
 				faults = append(faults, describeAction(action)+": "+fault)
 			}
@@ -39,6 +45,8 @@ func (o outlook) faultsOf(action agent.Action) (faults []string) {
 		if order := action.Order; order.Right == "" {
 			return []string{o.tradeFault(order.Instrument, order.Side == agent.Short), o.absence(order.Instrument)}
 		}
+	case agent.KindFlatten:
+		return []string{o.flattenFault(action.Instrument)}
 	case agent.KindTarget:
 		for _, symbol := range slices.Sorted(maps.Keys(action.Weights)) {
 			if weight := action.Weights[symbol]; weight != 0 {
@@ -85,6 +93,42 @@ func (o outlook) wakeFault(at *agent.WakeAt) string {
 		return `"at" must be like {"kind":"inMinutes","minutes":15} or {"kind":"atClockET","clockET":"15:30"}`
 	case o.hours().SinceOpen(clock).Milliseconds() <= o.SinceOpenMs:
 		return "that time is not after the frame's, " + o.ClockET
+	}
+	return ""
+}
+
+func (o outlook) flattenFault(symbol string) string {
+	switch {
+	case len(strings.Fields(symbol)) > 1:
+		return "flatten takes a bare symbol, and closes all that is held of it and of its options; for one option, use placeOrder"
+	case o.Kernel.Omitted > 0 || slices.ContainsFunc(o.Kernel.Positions, func(p agent.Position) bool { return o.market(p.Instrument) == nil }):
+		return "" // what was carried over may be missing from today's tape
+	}
+	return o.absence(symbol)
+}
+
+// saleFault finds a sale for which nothing is held: neither what it would close nor, for an option, any free cover.
+func (o outlook) saleFault(order *agent.OrderIntent) string {
+	const notYet = "the other orders of this turn will not have filled yet"
+	market, option := o.market(order.Instrument), order.Right != ""
+	if order.Side == agent.Buy || order.Side == agent.Short && !option || market == nil || o.Kernel.Omitted > 0 {
+		return ""
+	}
+	var free fixed.Qty
+	for _, held := range o.Kernel.Positions {
+		switch {
+		case o.market(held.Instrument) != market:
+		case held.Right == "" && held.Qty > 0 && order.Right != "P":
+			return ""
+		case option && held.Right == order.Right:
+			free += held.Qty
+		}
+	}
+	switch {
+	case !option:
+		return "a sell only closes, none is held, and " + notYet + "; to enter with a stop or a target, write a PLAN"
+	case free <= 0:
+		return "no long is free to be sold or to cover it, and " + notYet + "; open a spread as a plan's combo, and close it with that plan's EXIT"
 	}
 	return ""
 }

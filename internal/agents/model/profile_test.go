@@ -15,10 +15,10 @@ import (
 
 // An edit to a profile, the frame legend or the pane catalogue makes results incomparable with earlier ones.
 var profileHashes = map[string]string{
-	ProfileBaseline:  "a7cb63df7594",
-	ProfileAuthoring: "b23fc5af2257",
-	ProfileViewshop:  "c6c0ba5801c2",
-	ProfileManage:    "4338e42e1899",
+	ProfileBaseline:  "523571ab5a09",
+	ProfileAuthoring: "69c3551b12db",
+	ProfileViewshop:  "ba6876c086f3",
+	ProfileManage:    "74be74ecb08e",
 }
 
 func TestProfilesAreByteStable(t *testing.T) {

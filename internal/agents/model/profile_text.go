@@ -16,20 +16,20 @@ Reply with exactly one JSON object: "actions", a list, and "journal", a sentence
 
 The actions (XYZ stands for a symbol in your frame):
 ` + exampleSupersede + `
-  Replaces your whole document. Restate any plan that you want to keep: an unchanged one keeps its state and never buys twice. A plan left out stops entering, but what it holds keeps its exits.
+  Replaces your whole document. Restate any plan that you want to keep: an unchanged one keeps its state and never buys twice. A changed one gives its holding the new exits or, if it holds nothing, starts afresh. A plan left out stops entering, but what it holds keeps its exits.
 ` + exampleWakeIn + `
 ` + exampleWakeAt + `
   Wakes you later today. Wakes are rationed, and some come unasked.
 ` + exampleBuyShares + `
 ` + exampleBuyValue + `
 ` + exampleBuyOption + `
-  One order now, with no exit attached; a sell of what a plan holds closes that. Size it by qty, or by value in dollars. An option needs its root, strike and right (C or P); dte, its sessions to expiry, is the nearest by default. Its price cannot be a bare mid: use fair.
+  One order now, with no exit attached; a sell of what a plan holds closes that. Orders fill after the turn, so a sell cannot rest on a buy of the same turn, and no two sells can claim the same shares: for a stop and a target together, write a plan. Size it by qty, or by value in dollars. An option needs its root, strike and right (C or P); dte, its sessions to expiry, is the nearest by default. Its price cannot be a bare mid: use fair.
 ` + exampleTarget + `
   Trades each named share, future or coin at the market, until it is that part of your equity. 0 is flat. No exit is attached.
 ` + exampleCancel + `
-  Cancels a resting order by the ref that the frame shows. It can still fill until the cancel arrives.
+  Cancels a resting order by the ref that the frame shows. It can still fill until the cancel arrives. A plan's TP or exit comes back: change the plan instead.
 ` + exampleFlatten + `
-  Closes all that you hold in it, at the market.
+  Closes all that you hold in that symbol and in its options, at the market. To close one option, use placeOrder.
 ` + exampleStandDown + `
   Withdraws every plan. It sells nothing: holdings keep their exits.
 
@@ -63,7 +63,7 @@ LET names an expression. Series start afresh each day unless HISTORY lets them r
 Options, only if the frame lists them. signal is the underlying, and exec the options' root, with one of the listed expiries:
 ` + exampleOptionRider + `
 
-A spread or condor is one combo, priced at its net. Its legs have no quantity, and its longs must cover its shorts. It has no STOP, and its TP and pnl are a % of its credit or debit. "5 wide" is that much further out than the leg above:
+A spread or condor is one combo, priced at its net. Its legs have no quantity (a butterfly's middle is LEG sell 2x 100 C), and its longs must cover its shorts. It has no STOP, and its TP and pnl are a % of its credit or debit. To close it now, restate its plan with an EXIT that already holds. "5 wide" is that much further out than the leg above:
 ` + exampleSpread + `
 
 On a tape of many symbols, one plan for each that a ranking picks:
@@ -74,7 +74,7 @@ To be woken on a condition, add a statement such as:
 
 A plan fires once. Only DO is required, and USING if there are several symbols. budget caps what it may tie up (shares times price, or premium), in R or as a % of equity. ttl ends its entries, at a clock time or after a delay; exits go on. Names have letters, digits, - and _. A ticket is a side, a size, for an option a strike, and then @ price. A plan's exits serve only what that plan bought, and it cannot sell anything else: for what an order or a target bought, use a WAKE, or a sell order at a price such as stop 99.5.
 Clauses: WHEN trigger (leave it out to fire at once) | DO ticket | ALSO ticket | RELOAD WHEN trigger ticket | TP target | STOP level | EXIT trigger (at the market, or add @ price) | EXIT @ close (be flat at the close) | CANCEL-IF trigger (drops unfilled entries) | INVALIDATE trigger (no more entries) | ARM name (when done, arms that plan, or this one again)
-Triggers: spot >= prior_close | spot crosses above vwap | NOT spot < lod + 10c | ema(9,5m) > sma(20,5m) | rsi(14,5m) < 30 | atr(14,5m) > 0.2 | adx(14,5m) > 25 | spot < low(30m) | candle(5m).close > open | spot at 10:00 > open | volume > 500000 | spot > vwap held 2m | spot < basis - 0.2% | pnl < -150 | time >= 15:45 | position > 0 | age > 30m | every 15m | phase mid | T-15
+Triggers: spot >= prior_close | spot crosses above vwap | NOT spot < lod + 10c | ema(9,5m) > sma(20,5m) | rsi(14,5m) < 30 | atr(14,5m) > 0.2 | adx(14,5m) > 25 | spot < low(30m) | candle(5m).close > open | spot at 10:00 > open | volume > 500000 | candle(5m).volume > 30000 | spot > vwap held 2m | spot < basis - 0.2% | pnl < -150 | time >= 15:45 | position > 0 | age > 30m | every 15m | phase mid | T-15
 Join triggers with AND, OR and NOT; there is no "=", and they read spot, never bid or ask. Arithmetic works anywhere. ABC.spot is another symbol's series. T-15 is the last 15 minutes. A series that is unknown or still warming up never fires. An index has no vwap or volume.
 Sizes: 100 shares | 2 contracts | 0.5 units | $5000 worth | 25% worth (of equity) | risk 0.5% (lost at the STOP)
 Strikes: 100 C | ATM P | +1 C (strikes above the nearest) | -2 P | 25 delta P | 1.50 premium C

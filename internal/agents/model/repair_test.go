@@ -9,7 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/windhover-sim/windhover/agent"
+	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/agents/evidence"
+	"github.com/windhover-sim/windhover/internal/agents/model"
 	"github.com/windhover-sim/windhover/internal/agents/model/provider/providertest"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
 )
@@ -45,6 +47,41 @@ func TestWhatTheEngineWouldRefuseIsMendedFirst(t *testing.T) {
 	holds(t, d.server.Calls()[2].Last(), "HISTORY 2d", "line 3: a cash account cannot sell short", "not after the frame's, 12:30", "the tape has no XYZ, only SYN")
 	if got := strings.Join(outcomes(blotter), " "); got != "turn turn turn" || len(blotter.Fills) != 1 || len(blotter.Notices) < 2 {
 		t.Errorf("a model that insists should lose only those actions: %s, %d fills, %+v", got, len(blotter.Fills), blotter.Notices)
+	}
+}
+
+func TestASaleOrAFlattenThatWouldDoNothingIsMendedFirst(t *testing.T) {
+	const stop = `{"kind":"placeOrder","order":{"side":"sell","instrument":"SYN","qty":10,"price":"stop 1"}}`
+	const flatten = `{"kind":"flatten","instrument":"SYN 100 C 0dte"},{"kind":"flatten","instrument":"SNY"}`
+	d := newDesk(t, texts(providertest.Pass, `{"actions":[`+buy+`,`+stop+`,`+flatten+`]}`, buyTurn, `{"actions":[`+stop+`]}`))
+	blotter, calls := d.run("hasty", fewWakes...), d.server.Calls()
+	holds(t, calls[2].Last(), "none is held", "flatten takes a bare symbol", "the tape has no SNY")
+	if len(calls) != 5 || len(blotter.Notices) > 0 {
+		t.Errorf("the stop should be taken once the shares are held: %d calls, %+v", len(calls), blotter.Notices)
+	}
+}
+
+func TestAnOptionsSaleNeedsAFreeLong(t *testing.T) {
+	held := func(right string, qty fixed.Qty) agent.Position {
+		return agent.Position{Contract: agent.Contract{Instrument: "XYZ", Right: right}, Qty: qty}
+	}
+	for name, c := range map[string]struct {
+		sold   string
+		held   []agent.Position
+		faults int
+	}{
+		"nothing held":       {"P", nil, 1},
+		"a long":             {"P", []agent.Position{held("P", 2)}, 0},
+		"a spread's long":    {"P", []agent.Position{held("P", 2), held("P", -2)}, 1},
+		"the other right":    {"P", []agent.Position{held("C", 2)}, 1},
+		"a covered call":     {"C", []agent.Position{held("", 100)}, 0},
+		"a put under shares": {"P", []agent.Position{held("", 100)}, 1},
+	} {
+		frame := &agent.Frame{Markets: []agent.Market{{Symbol: "XYZ"}}, Kernel: agent.Kernel{Positions: c.held}}
+		sale := agent.PlaceOrder(agent.OrderIntent{Side: agent.Sell, Instrument: "XYZ", Right: c.sold, Price: "market"})
+		if faults := model.Foresee(frame, []agent.Action{sale}); len(faults) != c.faults {
+			t.Errorf("%s: %q", name, faults)
+		}
 	}
 }
 

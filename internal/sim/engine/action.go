@@ -73,6 +73,14 @@ func (e *Engine) Flatten(symbol string, cause int64) {
 		return b.Kind != instrument.Option && b.Name(e.Listed()) == name || b.Root == name || b.Underlying == name
 	}
 	e.DropUnsent(name)
+	known := e.at.Day.Underlying(name, e.Listed()) != nil || e.at.Day.Chain(name, e.Listed()) != nil
+	for _, position := range e.ledger.Positions() {
+		known = known || concerns(position.Book)
+	}
+	if !known && e.Started() {
+		e.Refuse(agent.KindFlatten, codeUnknownInstrument, named(bus.WhyNotListed, name), cause)
+		return
+	}
 	e.flatten(concerns, exit{code: codeFlatten, cause: e.Accept(agent.KindFlatten, name, cause)})
 	e.afterAction()
 }

@@ -189,6 +189,7 @@ func TestRefusals(t *testing.T) {
 		{when("spot > atr(14,5m)"), "a price"},
 		{when("sma(50,1d) crosses above sma(200,1d)"), "only within a session"},
 		{when("30 crosses above QQQ.rsi(2,1d) - 1"), "neither side"},
+		{when("volume(5m) > 30000"), "`candle(5m).volume`"},
 		{when("spot + volume > 1"), "cannot be added"},
 		{when("max(spot, rsi(14,5m)) > 1"), "what comes before"},
 		{when("time + 5m > 10:00"), "no arithmetic"},

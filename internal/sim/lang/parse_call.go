@@ -2,6 +2,7 @@ package lang
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -41,6 +42,9 @@ func (p *parser) call() *Expr {
 	p.next()
 	switch x.form {
 	case formWord:
+		if p.peek().key == "(" && slices.Contains(fieldNames, x.Name) {
+			fail(word.Pos, quote(word.text)+" is the day's, and takes no arguments", "for the last closed candle's write "+quote("candle(5m)."+x.Name))
+		}
 	case formEvery:
 		x.Length = p.duration("the time of `every`", time.Second)
 	case formPhase:
