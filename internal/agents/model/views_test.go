@@ -63,6 +63,17 @@ func TestAViewCanBeAskedForAtAnyWakeAndStands(t *testing.T) {
 	holds(t, calls[12].Last(), "no more views can be had")
 }
 
+func TestOvernightNewsLeavesTheBriefingItsHistory(t *testing.T) {
+	d := newDesk(t, texts())
+	d.Run("ingest", "load", d.Write("bars.csv", "ts,symbol,open,high,low,close,volume\n"+
+		"2024-03-04T15:59:00-05:00,XYZ,50,51,49,50.25,900\n2024-03-05T09:30:00-05:00,XYZ,50,51,49,50,900\n2024-03-05T09:31:00-05:00,XYZ,50,51,49,50,900\n"),
+		"--name", "xyz", "--interval", "1m", "--stamp", "open")
+	d.Run("ingest", "load", d.Write("side.csv", "ts,text\n2024-03-05T08:00:00-05:00,Futures are flat\n"))
+	d.tapes = []string{"--tape", "xyz-20240305", "--tape", "side-*"}
+	d.run("r", fewWakes...)
+	holds(t, d.server.Calls()[0].Last(), "1m-bars 50.25", "XYZ 1 50 51 49 50.25 900")
+}
+
 func TestAConfigPinsTheView(t *testing.T) {
 	d := newDesk(t, texts(`{"actions":[{"kind":"scheduleWake","at":{"kind":"inMinutes","minutes":10},"view":"levels"}]}`, requestView("levels")))
 	blotter := d.run("pinned", append(fewWakes, "--view", "volatility")...)

@@ -97,7 +97,7 @@ func (d *Day) Append(block *tape.Block) error {
 		d.rescale(book)
 		book.readWindow()
 	}
-	d.noteOpenings(first)
+	d.noteOpenings(d.InstantFrom(first)) // side data that was held back makes no instant
 	d.narrowFocus()
 	for _, book := range d.underlyings {
 		book.path.expireBefore(last + 1)
