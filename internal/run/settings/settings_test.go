@@ -120,7 +120,7 @@ func TestEveryFlagIsAKey(t *testing.T) {
 			t.Errorf("the key %s is no flag", key.name)
 		}
 	}
-	derived := map[string]bool{"notesHash": true, "custody": true}
+	derived := map[string]bool{"notesHash": true, "profileHash": true, "custody": true}
 	for _, field := range keysOf(new(agent.Config)) {
 		if _, err := lookup(keysOf(&invocation), field.alias, nil); err != nil && !derived[field.alias] {
 			t.Errorf("the config's %s cannot be set", field.alias)
