@@ -8,6 +8,7 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/internal/agents/model/memory"
+	"github.com/windhover-sim/windhover/internal/agents/scrub"
 )
 
 // News is anybody's text, so it has the least trust.
@@ -60,9 +61,13 @@ func (s *setup) divideRoom(config agent.Config) error {
 	return nil
 }
 
-// screen takes a frame's news out if the policy denies it. It returns the object that records the denial, or nothing.
+// screen makes a frame's news safe to send, or takes it out if the policy denies it. It returns the object that records the denial, or nothing.
 func (s *setup) screen(frame *agent.Frame) []*part {
 	if len(frame.News) == 0 || !slices.Contains(s.seats[strategist].policy.DeniedTrustLevels, newsTrust) {
+		frame.News = slices.Clone(frame.News)
+		for i, item := range frame.News {
+			frame.News[i].Text = withoutControlTokens(scrub.Text(item.Text))
+		}
 		return nil
 	}
 	denied := &part{Object: memory.Object{

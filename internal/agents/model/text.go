@@ -16,12 +16,14 @@ func quote(text string) string {
 	var quoted strings.Builder
 	for line := range strings.FieldsFuncSeq(text, breaksLine) {
 		quoted.WriteString("| ")
-		// A local server may read <|...|> as a chat template's own control token.
-		quoted.WriteString(strings.ReplaceAll(line, "<|", "< |"))
+		quoted.WriteString(withoutControlTokens(line))
 		quoted.WriteByte('\n')
 	}
 	return quoted.String()
 }
+
+// withoutControlTokens breaks up <|...|>, which a local server may read as its chat template's own.
+func withoutControlTokens(text string) string { return strings.ReplaceAll(text, "<|", "< |") }
 
 func breaksLine(r rune) bool {
 	return r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029')
