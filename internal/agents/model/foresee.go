@@ -120,7 +120,7 @@ func (o outlook) saleFault(order *agent.OrderIntent) string {
 		case o.market(held.Instrument) != market:
 		case held.Right == "" && held.Qty > 0 && order.Right != "P":
 			return ""
-		case option && held.Right == order.Right:
+		case option && held.Right == order.Right && (order.DTE == nil || held.DTE == nil || *held.DTE == *order.DTE):
 			free += held.Qty
 		}
 	}

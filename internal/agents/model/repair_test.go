@@ -63,8 +63,10 @@ func TestASaleOrAFlattenThatWouldDoNothingIsMendedFirst(t *testing.T) {
 
 func TestAnOptionsSaleNeedsAFreeLong(t *testing.T) {
 	held := func(right string, qty fixed.Qty) agent.Position {
-		return agent.Position{Contract: agent.Contract{Instrument: "XYZ", Right: right}, Qty: qty}
+		return agent.Position{Contract: agent.Contract{Instrument: "XYZ", Right: right, DTE: new(4)}, Qty: qty}
 	}
+	sooner := held("P", 1)
+	sooner.DTE = new(0)
 	for name, c := range map[string]struct {
 		sold   string
 		held   []agent.Position
@@ -73,12 +75,13 @@ func TestAnOptionsSaleNeedsAFreeLong(t *testing.T) {
 		"nothing held":       {"P", nil, 1},
 		"a long":             {"P", []agent.Position{held("P", 2)}, 0},
 		"a spread's long":    {"P", []agent.Position{held("P", 2), held("P", -2)}, 1},
+		"another expiry":     {"P", []agent.Position{sooner}, 1},
 		"the other right":    {"P", []agent.Position{held("C", 2)}, 1},
 		"a covered call":     {"C", []agent.Position{held("", 100)}, 0},
 		"a put under shares": {"P", []agent.Position{held("", 100)}, 1},
 	} {
 		frame := &agent.Frame{Markets: []agent.Market{{Symbol: "XYZ"}}, Kernel: agent.Kernel{Positions: c.held}}
-		sale := agent.PlaceOrder(agent.OrderIntent{Side: agent.Sell, Instrument: "XYZ", Right: c.sold, Price: "market"})
+		sale := agent.PlaceOrder(agent.OrderIntent{Side: agent.Sell, Instrument: "XYZ", Right: c.sold, DTE: new(4), Price: "market"})
 		if faults := model.Foresee(frame, []agent.Action{sale}); len(faults) != c.faults {
 			t.Errorf("%s: %q", name, faults)
 		}
