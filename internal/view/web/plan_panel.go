@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -59,17 +60,28 @@ func (s *site) planPanel(ctx context.Context, at address) (*fragment, error) {
 	return r.fragment(at).fill("plan", panel)
 }
 
+// explanation is the outcome of playing a run again.
+type explanation struct {
+	report *explain.Report
+	err    error
+}
+
 // explanationOf covers every day or, in a report, those that it may keep.
 func (s *site) explanationOf(ctx context.Context, settled *foldedRun) (*explain.Report, error) {
-	return cached(s.explanations, settled.key, true, func() (*explain.Report, error) {
-		var only []int
-		if s.inReport {
-			for _, day := range settled.notableDays() {
-				only = append(only, day.number)
-			}
+	kept, err := cached(s.explanations, settled.key, true, func() (explanation, error) {
+		if !s.inReport {
+			report, err := s.explainDays(ctx, settled, nil)
+			return explanation{report: report}, err
 		}
-		return s.explainDays(ctx, settled, only)
+		var only []int
+		for _, day := range settled.notableDays() {
+			only = append(only, day.number)
+		}
+		// A report keeps a failure too, or each of its panels would play the whole run again to meet it.
+		report, err := s.explainDays(ctx, settled, only)
+		return explanation{report, err}, nil
 	})
+	return kept.report, cmp.Or(err, kept.err)
 }
 
 func (s *site) explainDays(ctx context.Context, r *foldedRun, only []int) (*explain.Report, error) {

@@ -131,7 +131,7 @@ func (b *binder) draw(ctx context.Context, at address) (*fragment, error) {
 func (b *binder) explainAhead(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	if r := b.firstRun; r != nil && r.State == store.Settled && len(r.days) > wholeRunDays {
-		b.explaining.Go(func() { _, _ = b.explanationOf(ctx, r) }) // a plan's panel tries again, and shows the error
+		b.explaining.Go(func() { _, _ = b.explanationOf(ctx, r) }) // a plan's panel shows the error
 	}
 	return func() {
 		cancel()

@@ -13,7 +13,6 @@ import (
 
 	"github.com/windhover-sim/windhover/internal/ingest"
 	"github.com/windhover-sim/windhover/internal/instrument"
-	"github.com/windhover-sim/windhover/internal/run/explain"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/view"
 	"github.com/windhover-sim/windhover/tearsheet"
@@ -44,7 +43,7 @@ type site struct {
 	symbols      *lru.Cache[string, string]
 	rankings     *lru.Cache[string, *ranking]
 	tapeReports  *lru.Cache[string, *ingest.Report]
-	explanations *lru.Cache[runKey, *explain.Report]
+	explanations *lru.Cache[runKey, explanation]
 	tearsheets   *lru.Cache[tearsheetKey, *tearsheet.Sheet]
 }
 
@@ -52,7 +51,7 @@ func newSite(s *store.Store, runs *catalog) *site {
 	return &site{
 		store: s, catalog: runs,
 		runs: newCache[runKey, *foldedRun](4), activity: newCache[activityKey, *dayActivity](4), prices: newCache[string, *prices](256),
-		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, *explain.Report](4),
+		evidence: newCache[evidenceKey, []*view.Wake](4), explanations: newCache[runKey, explanation](4),
 		tearsheets: newCache[tearsheetKey, *tearsheet.Sheet](4),
 		symbols:    newCache[string, string](1 << 16), tapeReports: newCache[string, *ingest.Report](4),
 		rankings: newCache[string, *ranking](mostSubjects),
