@@ -40,9 +40,10 @@ func hillDesk(t *testing.T, commands ...string) desk {
 	for _, day := range []int{1, 2, 3, 4, 5, 8, 9, 10, 11, 12} {
 		for minute := 9*60 + 30; minute < 16*60; minute += 5 {
 			price := 101
-			if minute == 10*60 || minute == 10*60-5 {
+			switch minute {
+			case 10*60 - 5, 10 * 60:
 				price = 100
-			} else if minute == 14*60 || minute == 14*60-5 {
+			case 14*60 - 5, 14 * 60:
 				price = 102
 			}
 			rows += fmt.Sprintf("2024-04-%02dT%02d:%02d:00-04:00,XYZ,%d,%d.02,5000,5000\n", day, minute/60, minute%60, price, price)

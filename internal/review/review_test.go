@@ -64,9 +64,9 @@ func (d *desk) sheet(blotter *projector.Blotter, benchmark string) *tearsheet.Sh
 	return must(d.store.Tearsheet(d.Context(), blotter.RunID.String(), benchmark))
 }
 
-func (d *desk) wantExcursions(name, tapes, plan, want string) {
+func (d *desk) wantExcursions(name, plan, want string) {
 	d.Helper()
-	blotter := d.run(tapes, plan)
+	blotter := d.run("x-*", plan)
 	var got []string
 	for i, excursion := range d.sheet(blotter, "").Excursions {
 		got = append(got, fmt.Sprint(excursion.Worst, blotter.RoundTrips[i].Net, excursion.Best))
@@ -85,11 +85,11 @@ func TestOnBarsDoubtCountsAgainstTheTrip(t *testing.T) {
 2024-06-03 09:34:00,X,103,130,70,103,1000
 `)
 	const buy = "PLAN p; WHEN time >= 09:31; DO buy 1 shares @ market; "
-	d.wantExcursions("bars held whole count both ways, and no others", "x-*", buy+"EXIT time >= 09:34", "-5 2 8")
-	d.wantExcursions("a short", "x-*", "PLAN p; WHEN time >= 09:31; DO short 1 shares @ market; EXIT time >= 09:34", "-8 -2 5")
-	d.wantExcursions("a target's bar counts its low, and not its high", "x-*", buy+"TP 105", "-5 4 4")
-	d.wantExcursions("a stop's bar counts neither", "x-*", buy+"STOP 97", "-4 -4 3")
-	d.wantExcursions("an entry's bar counts its low, and not its high", "x-*", "PLAN p; WHEN time >= 09:33; DO buy 1 shares @ 100; EXIT time >= 09:34", "-4 3 3")
+	d.wantExcursions("bars held whole count both ways, and no others", buy+"EXIT time >= 09:34", "-5 2 8")
+	d.wantExcursions("a short", "PLAN p; WHEN time >= 09:31; DO short 1 shares @ market; EXIT time >= 09:34", "-8 -2 5")
+	d.wantExcursions("a target's bar counts its low, and not its high", buy+"TP 105", "-5 4 4")
+	d.wantExcursions("a stop's bar counts neither", buy+"STOP 97", "-4 -4 3")
+	d.wantExcursions("an entry's bar counts its low, and not its high", "PLAN p; WHEN time >= 09:33; DO buy 1 shares @ 100; EXIT time >= 09:34", "-4 3 3")
 }
 
 func TestOnQuotesATripIsValuedWhereItCouldClose(t *testing.T) {
@@ -101,8 +101,8 @@ func TestOnQuotesATripIsValuedWhereItCouldClose(t *testing.T) {
 2024-06-03T13:30:03.4Z,X,110,111
 2024-06-03T13:30:04.5Z,X,50,51
 `)
-	d.wantExcursions("the bid that went through a target is no gain", "x-*", "PLAN p; DO buy 1 shares @ market; TP 105", "-3.1 3.8 3.8")
-	d.wantExcursions("a short is at the ask", "x-*", "PLAN p; DO short 1 shares @ market; TP 60", "-11.1 39.8 39.8")
+	d.wantExcursions("the bid that went through a target is no gain", "PLAN p; DO buy 1 shares @ market; TP 105", "-3.1 3.8 3.8")
+	d.wantExcursions("a short is at the ask", "PLAN p; DO short 1 shares @ market; TP 60", "-11.1 39.8 39.8")
 }
 
 func TestASpreadIsValuedWhole(t *testing.T) {
@@ -115,7 +115,7 @@ func TestASpreadIsValuedWhole(t *testing.T) {
 	}
 	d.load("x", lines)
 	const plan = "PLAN p; USING exec X; DO buy 1 combo @ market; LEG buy 100 C; LEG sell 105 C; EXIT time >= 15:58"
-	d.wantExcursions("a call spread", "x-*", plan, "-70 0 30")
+	d.wantExcursions("a call spread", plan, "-70 0 30")
 	if held := d.sheet(d.run("x-*", plan), "").Benchmark; held.Symbols[0] != "X" {
 		t.Errorf("the benchmark holds %v", held.Symbols)
 	}
@@ -138,9 +138,9 @@ func TestANightsSplitDividendAndCostMoveATripOnlyByTheirCash(t *testing.T) {
 	d := newDesk(t)
 	d.load("x", bars+days("X", 100, 100, 24, 26, 25, 25))
 	d.actions("2024-06-04,X,4,2\n")
-	d.wantExcursions("a long", "x-*", "PLAN p; WHEN time >= 15:59; DO buy 10 shares @ market", "-20 20 60")
+	d.wantExcursions("a long", "PLAN p; WHEN time >= 15:59; DO buy 10 shares @ market", "-20 20 60")
 	d.judge.BorrowRate = 36 * fixed.Percent
-	d.wantExcursions("a short", "x-*", "PLAN p; WHEN time >= 15:59; DO short 10 shares @ market", "-62.04 -22.04 19")
+	d.wantExcursions("a short", "PLAN p; WHEN time >= 15:59; DO short 10 shares @ market", "-62.04 -22.04 19")
 }
 
 func wantReturns(t *testing.T, sheet *tearsheet.Sheet, note string, want ...float64) {

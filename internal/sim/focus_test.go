@@ -36,7 +36,7 @@ func TestPassingOverUnnamedSharesChangesNoByte(t *testing.T) {
 		if !only {
 			return
 		}
-		g.blockEvents, g.answer = 50, func(v sim.Vantage, _ agent.Frame) agent.Capture {
+		g.blockEvents, g.answer = 50, func(sim.Vantage, agent.Frame) agent.Capture {
 			return agent.Capture{Outcome: agent.OutcomeTurn, MeasuredMs: new(int64(0)), Turn: agent.Turn{Actions: []agent.Action{agent.Supersede(text)}}}
 		}
 		whole := g.run(t)

@@ -112,7 +112,7 @@ func testMemory(t *testing.T, runner run.Runner) {
 	}
 }
 
-func testRefusals(t *testing.T, w *e2e.Workspace) {
+func testRefusals(_ *testing.T, w *e2e.Workspace) {
 	for flags, words := range map[string]string{
 		"--span 6d":                            "the tapes have only 5 days",
 		"--envs 0":                             "--envs: give from 1",

@@ -59,7 +59,7 @@ const (
 const parquetFormat = "1"
 
 type parquetWriter struct {
-	out     *parquet.Writer
+	out     *parquet.GenericWriter[any]
 	columns []column
 	values  parquet.Row
 	bytes   int
@@ -85,7 +85,7 @@ func newParquet(w io.Writer, columns []column) writer {
 		root.Group[column.name] = node
 		root.fields = append(root.fields, parquet.Group{column.name: node}.Fields()...)
 	}
-	return &parquetWriter{columns: slices.Clone(columns), out: parquet.NewWriter(w, parquet.NewSchema("windhover", root),
+	return &parquetWriter{columns: slices.Clone(columns), out: parquet.NewGenericWriter[any](w, parquet.NewSchema("windhover", root),
 		parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows), parquet.KeyValueMetadata("windhover.format", parquetFormat))}
 }
 

@@ -24,9 +24,10 @@ func (d acceptedDocument) after(t *turn) acceptedDocument {
 		return d
 	}
 	for _, action := range t.Capture.Turn.Actions {
-		if action.Kind == agent.KindSupersede {
+		switch action.Kind {
+		case agent.KindSupersede:
 			d = acceptedDocument{text: action.Document, Wake: t.Number}
-		} else if action.Kind == agent.KindStandDown {
+		case agent.KindStandDown:
 			d.Withdrawn = true
 		}
 	}
