@@ -2,8 +2,11 @@ package board
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
@@ -74,15 +77,8 @@ func (b *Board) addDivision(g *group, standings []Unranked, entrants []Entrant) 
 	})
 	for i := range rows {
 		rows[i].Rank = i + 1
-		if i > 0 && len(rows) > allPairsRows {
-			continue
-		}
-		for j := i + 1; j < len(rows); j++ {
-			if pair, found := division.compare(&rows[i], &rows[j]); found {
-				b.Pairs = append(b.Pairs, pair)
-			}
-		}
 	}
+	b.Pairs = append(b.Pairs, division.pairs(rows)...)
 	b.Divisions, b.Rows = append(b.Divisions, division), append(b.Rows, rows...)
 }
 
@@ -126,7 +122,26 @@ func (d *Division) byDay(cells []Cell) (days []int, values []float64) {
 	return days, values
 }
 
-func (d *Division) compare(a, b *Row) (pair Pair, found bool) {
+// pairs compares each row with those below it or, if they are many, only the leader. The tests of a long sweep take every core.
+func (d *Division) pairs(rows []Row) (pairs []Pair) {
+	var tests errgroup.Group
+	tests.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < len(rows) && (i == 0 || len(rows) <= allPairsRows); i++ {
+		below := make([]Pair, len(rows)-i-1)
+		for j := range below {
+			tests.Go(func() error {
+				below[j] = d.compare(&rows[i], &rows[i+1+j])
+				return nil
+			})
+		}
+		_ = tests.Wait() // none fails
+		pairs = append(pairs, slices.DeleteFunc(below, func(pair Pair) bool { return pair.Days == 0 })...)
+	}
+	return pairs
+}
+
+// compare returns a pair of no days if the rows share none.
+func (d *Division) compare(a, b *Row) (pair Pair) {
 	var common []Cell
 	for _, cell := range d.judgedCells(a) {
 		if i, both := slices.BinarySearchFunc(b.Cells, cell.Tape, func(other Cell, tape int) int { return other.Tape - tape }); both {
@@ -134,7 +149,7 @@ func (d *Division) compare(a, b *Row) (pair Pair, found bool) {
 		}
 	}
 	if len(common) == 0 {
-		return pair, false
+		return pair
 	}
 	_, differences := d.byDay(common)
 	sample := stats.Describe(differences)
@@ -150,7 +165,7 @@ func (d *Division) compare(a, b *Row) (pair Pair, found bool) {
 		pair.effect = sample.Sharpe()
 		pair.DaysNeeded = new(stats.DaysNeeded(pair.effect, 1))
 	}
-	return pair, true
+	return pair
 }
 
 // adjust corrects for every comparison on the board, and one for each variant that was dropped from it.

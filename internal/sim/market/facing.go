@@ -2,6 +2,7 @@ package market
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/bus"
@@ -117,18 +118,20 @@ func (c *Cursor) NextOutside(book *Book, bid, ask Band) fixed.Time {
 	if book.Quoted(c.Now) {
 		return book.nextQuoteOutside(c.Now, bid, ask)
 	}
-	// Where the assumed prices never fall as spot rises, all between two spots that were inside are too.
-	rises, inside := book.Kind != instrument.Option && !book.Signed(), Band{Low: fixed.MaxPrice, High: -fixed.MaxPrice}
+	inside := func(spot fixed.Price) bool {
+		return (bid == AnyPrice || bid.holds(c.Assumed(book, spot, agent.Sell))) && (ask == AnyPrice || ask.holds(c.Assumed(book, spot, agent.Buy)))
+	}
+	// The assumed prices of a share or a coin never fall as spot rises, so all between two spots that are inside are too.
+	spot := book.Bar(c.Now).Close
+	slack := 2 * (c.Spreads.Half(&book.Instrument, spot) + book.Tick(spot))
+	sure := Band{Low: max(0, bid.Low, ask.Low) + slack, High: min(fixed.MaxPrice, bid.High, ask.High) - slack}
+	if book.Kind == instrument.Option || book.Signed() || sure.Low > sure.High || !inside(sure.Low) || !inside(sure.High) {
+		sure = Band{Low: math.MaxInt64}
+	}
 	return min(book.quotedAt, book.NextBar(c.Now, func(bar *Bar) bool {
-		if rises && bar.Low >= inside.Low && bar.High <= inside.High {
+		if bar.Low >= sure.Low && bar.High <= sure.High {
 			return false
 		}
-		inside = Band{Low: min(inside.Low, bar.Low), High: max(inside.High, bar.High)}
-		for _, spot := range [...]fixed.Price{bar.Low, bar.High, bar.Open, bar.Close} {
-			if bid != AnyPrice && !bid.holds(c.Assumed(book, spot, agent.Sell)) || ask != AnyPrice && !ask.holds(c.Assumed(book, spot, agent.Buy)) {
-				return true
-			}
-		}
-		return false
+		return !inside(bar.Low) || !inside(bar.High) || !inside(bar.Open) || !inside(bar.Close)
 	}))
 }

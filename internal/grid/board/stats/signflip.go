@@ -94,19 +94,29 @@ func drawFlips(sizes []int64, reach int64) float64 {
 			tables[i][pattern] = sums[pattern%len(sums)]
 		}
 	}
-	random, hits := rand.NewPCG(1, 1), 0
-	for draws := 1; draws <= maxDraws; draws++ {
-		var sum int64
-		var bits uint64
-		for i := range tables {
-			if bits >>= 8; i%8 == 0 {
-				bits = random.Uint64()
+	// Draws are summed a batch at a time, so that a table is fetched from memory once for all of them.
+	const batch = 256
+	words := (len(tables) + 7) / 8
+	random, bits, hits := rand.NewPCG(1, 1), make([][batch]uint64, words), 0
+	for drawn := 0; drawn < maxDraws; drawn += batch {
+		for draw := range batch {
+			for word := range bits {
+				bits[word][draw] = random.Uint64()
 			}
-			sum += tables[i][uint8(bits)]
 		}
-		if max(sum, -sum) >= reach {
+		var sums [batch]int64
+		for i := range tables {
+			table, shift := &tables[i], i%8*8
+			for draw, word := range &bits[i/8] {
+				sums[draw] += table[uint8(word>>shift)]
+			}
+		}
+		for draw, sum := range sums[:min(batch, maxDraws-drawn)] {
+			if max(sum, -sum) < reach {
+				continue
+			}
 			if hits++; hits == enoughHits {
-				return float64(hits) / float64(draws)
+				return float64(hits) / float64(drawn+draw+1)
 			}
 		}
 	}
