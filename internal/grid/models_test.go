@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/agents/model/provider/providertest"
@@ -194,4 +195,17 @@ func TestAWorkerRefusesAnAgentThatHasChanged(t *testing.T) {
 	if status := d.awaitJobs(); len(server.Calls()) > 0 || len(status.Failures) != 1 || !strings.Contains(status.Failures[0].Problem, "not as it was") {
 		t.Errorf("got %+v", status)
 	}
+}
+
+func TestJobsThatDoNotFitInTheMemoryTakeTurns(t *testing.T) {
+	var calling atomic.Int32
+	d, _ := modelDesk(t, 3, `["anthropic:a"]`, func(call providertest.Call) providertest.Reply {
+		if calling.Add(1) > 1 {
+			t.Error("two runs went at once")
+		}
+		defer calling.Add(-1)
+		time.Sleep(30 * time.Millisecond) // for any other to call meanwhile
+		return fullReply(call)
+	})
+	d.Run("driver", "grid", "g.yaml", "--memory-mib=3")
 }

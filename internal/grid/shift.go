@@ -200,6 +200,11 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 	if err != nil {
 		return slices.Repeat([]error{err}, len(j.Variants)), nil
 	}
+	release, err := s.memory.reserve(ctx, grid.memoryOf(j, tapes))
+	if err != nil {
+		return slices.Repeat([]error{err}, len(j.Variants)), nil
+	}
+	defer release()
 	errs = make([]error, len(j.Variants))
 	runner := run.Runner{Store: s.store, Shelf: s.shelves.take()}
 	request := run.Request{Tapes: tapes, Library: grid.Library(j.Span, run.SourcesOf(s.store, tapes), &s.finder), Grid: grid.Name, CostAccount: current.CostAccount}

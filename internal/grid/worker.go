@@ -20,8 +20,9 @@ import (
 
 // Limits bound what a worker does at once.
 type Limits struct {
-	Jobs        int `placeholder:"N" help:"The most jobs at once in this process. By default plans and programs get one a core, and models only the next limit."`
-	PerProvider int `default:"8" placeholder:"N" help:"The most runs at once on one provider, across all workers (default ${default})."`
+	Jobs        int    `placeholder:"N" help:"The most jobs at once in this process. By default plans and programs get one a core, and models only the next limit."`
+	PerProvider int    `default:"8" placeholder:"N" help:"The most runs at once on one provider, across all workers (default ${default})."`
+	MemoryMiB   uint32 `name:"memory-mib" placeholder:"N" help:"Start a job only while all that are going should fit in this much. By default, half of the machine's memory."`
 }
 
 // Validate is called when the limits are flags.
@@ -48,12 +49,13 @@ type Worker struct {
 	// local holds a place for each job that uses this machine, or for every job if Jobs is set.
 	local  *semaphore.Weighted
 	leases *streams.Leases
+	memory memoryShare
 }
 
 // NewWorker returns a worker that tells notice of each failure.
 func NewWorker(s *store.Store, limits Limits, notice func(string)) *Worker {
 	return &Worker{
-		store: s, limits: limits, notice: notice,
+		store: s, limits: limits, notice: notice, memory: newMemoryShare(limits.MemoryMiB),
 		local: semaphore.NewWeighted(int64(limits.LocalJobs())), leases: s.Conn().Leases("PROVIDERS", silence),
 	}
 }
