@@ -162,7 +162,8 @@ func testDays(b *browser, w *e2e.Workspace, site string) {
 	})
 
 	b.run("settlement has its level and its cash", site, func() {
-		w.Run("driver", "run", "--tape="+w.Write("spx.jsonl", expiringCall()), "--name=call", "--plan="+w.Write("call.kestrel", "PLAN call\n  DO buy 1 ATM C @ market\n"))
+		w.Run("ingest", "load", w.Write("spx.jsonl", expiringCall()), "--stamp=close", "--name=spx")
+		w.Run("driver", "run", "--tape=spx-*", "--name=call", "--plan="+w.Write("call.kestrel", "PLAN call\n  DO buy 1 ATM C @ market\n"))
 		b.open(site + "/runs/call")
 		b.sees("[data-region=expired]", "5000C", "+$1,250.00", "5,012.50")
 	})
