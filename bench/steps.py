@@ -7,11 +7,13 @@ symbol and episodes of 390 steps, and is given a new random action at each step,
 """
 
 import importlib.util
+import os
 import statistics
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -19,7 +21,7 @@ import pandas as pd
 
 import windhover
 
-ROUNDS, SECONDS, EPISODE, VECTOR = 7, 1.0, 390, 64
+ROUNDS, SECONDS, EPISODE, VECTOR = 5, 1.0, 390, 64
 
 Env = gymnasium.Env | gymnasium.vector.VectorEnv
 
@@ -47,29 +49,44 @@ def environments(bars: pd.DataFrame, folder: str) -> Iterator[tuple[str, Env]]:
         yield f"sharpearena x{VECTOR}", SharpeArenaVectorEnv(VECTOR, n_symbols=1, n_days=EPISODE)
 
 
-def steps_a_second(env: Env) -> float:
+class Round(NamedTuple):
+    steps: int
+    wall: float
+    cpu: float
+
+
+def time_round(env: Env) -> Round:
     """Times whole episodes, with their resets."""
     actions = [env.action_space.sample() for _ in range(EPISODE)]
-    width, steps, start = getattr(env, "num_envs", 0), 0, time.perf_counter()
-    while time.perf_counter() - start < SECONDS:
+    width, steps, wall, cpu = getattr(env, "num_envs", 0), 0, time.perf_counter(), time.process_time()
+    while time.perf_counter() - wall < SECONDS:
         env.reset()
         for action in actions:
             _, _, terminated, truncated, _ = env.step(action)
             steps += width or 1
             if not width and (terminated or truncated):
                 break
-    return steps / (time.perf_counter() - start)
+    return Round(steps, time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def close(env: Env) -> float:
+    """Returns the CPU seconds of the process that ended with it, if it had one."""
+    before = os.times()
+    env.close()
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         envs = dict(environments(pd.read_csv(sys.argv[1], index_col="datetime", parse_dates=True), folder))
-        rounds = [{name: steps_a_second(env) for name, env in envs.items()} for _ in range(ROUNDS)]
-        print(f"{'steps a second':24}{'median':>10}{'best':>10}")
+        rounds = [{name: time_round(env) for name, env in envs.items()} for _ in range(ROUNDS)]
+        print(f"{'steps a second':24}{'median':>10}{'best':>10}{'CPU us a step':>16}")
         for name, env in envs.items():
-            rates = [each[name] for each in rounds]
-            print(f"{name:24}{statistics.median(rates):10,.0f}{max(rates):10,.0f}")
-            env.close()
+            own = [each[name] for each in rounds]
+            rates = [each.steps / each.wall for each in own]
+            cpu = (sum(each.cpu for each in own) + close(env)) / sum(each.steps for each in own)
+            print(f"{name:24}{statistics.median(rates):10,.0f}{max(rates):10,.0f}{cpu * 1e6:16.1f}")
 
 
 if __name__ == "__main__":

@@ -163,6 +163,11 @@ func (s *Session) asRecorded(given agent.Capture) (recorded agent.Capture, err e
 	if s.rehearsal && len(given.Turn.Actions) == 1 && given.Turn.Actions[0].Kind == agent.KindTarget {
 		return given, nil
 	}
+	return throughJSON(given)
+}
+
+// throughJSON is apart because its result goes on the heap.
+func throughJSON(given agent.Capture) (recorded agent.Capture, err error) {
 	data, err := canon.Marshal(given)
 	if err != nil {
 		return recorded, errors.New("the turn holds a number that is not finite")
