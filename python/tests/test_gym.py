@@ -87,7 +87,7 @@ def test_the_observation_is_what_the_bars_say(make: Make) -> None:
 
 
 def test_a_vector_steps_as_single_environments_do(make: Make) -> None:
-    keywords = {"step": "30m", "account": "margin", "reward": lambda before, after: np.log(after / before)}
+    keywords = {"step": "30m", "features": [], "account": "margin", "reward": lambda before, after: np.log(after / before)}
     envs, env = make(envs=16, **keywords), make(**keywords)
     actions = np.random.default_rng(0).uniform(-1, 1, (13, 16, 1))
     envs.reset(seed=0, options={"start": DATES * 4})

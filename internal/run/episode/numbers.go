@@ -29,7 +29,7 @@ var defaultFeatures = []string{"100 * (spot / open - 1)", "100 * (spot / vwap - 
 // Numbers is the Kind whose observation is a row of numbers, and whose action is a weight for each symbol, or a whole turn.
 type Numbers struct {
 	Window   int      `default:"30" placeholder:"30" help:"How many of the last steps' returns are shown."`
-	Features []string `name:"feature" sep:"none" placeholder:"SERIES" help:"An expression of the market, such as rsi(14,5m), for each symbol. Repeatable."`
+	Features []string `name:"feature" sep:"none" placeholder:"SERIES" help:"An expression of the market, such as rsi(14,5m), for each symbol, or none. Repeatable."`
 	History  int      `default:"5" placeholder:"5" help:"The earlier sessions that the features are computed over."`
 	Frames   bool     `help:"Send the whole frame too, which is far slower."`
 
@@ -49,6 +49,8 @@ func (n *Numbers) Prepare(_ context.Context, setting Setting) (described Descrip
 	}
 	if n.Features == nil {
 		n.Features = defaultFeatures
+	} else if slices.Equal(n.Features, []string{"none"}) {
+		n.Features = nil
 	}
 	if err := n.chooseSymbols(setting); err != nil {
 		return described, err

@@ -48,6 +48,8 @@ class Trade(Game):
         self.observe, self.act, self.reward = observe, act, reward
         self.needs_frames = observe is not None or act is not None
         self._frames: list[Frame] = []
+        if features is not None and len(features) == 0:
+            features = ["none"]
         own: dict[str, Setting] = {"tape": tapes, "wake_every": step, "feature": features, "frames": self.needs_frames}
         self.episodes = Episodes("driver", store, envs, own | flags)
         numbers = Box(-_LARGEST, _LARGEST, (len(self.episodes.columns),), np.float32)
