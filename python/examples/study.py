@@ -1,4 +1,4 @@
-"""A study of the opening range breakout, after Zarattini and Aziz (2023). Each `# %%` is a notebook's cell.
+"""A study of an opening range breakout. Each `# %%` is a notebook's cell.
 
 python study.py SPY_1min.csv SPY
 """

@@ -12,25 +12,25 @@ import numpy as np
 
 import windhover
 
-POPULATION, ELITE, DAYS_A_GENERATION = 64, 12, 8
+POPULATION, ELITE = 64, 12
 
 path, symbol = sys.argv[1:3]
-generations = int(sys.argv[3]) if len(sys.argv) > 3 else 20
+generations = int(sys.argv[3]) if len(sys.argv) > 3 else 10
 store = windhover.open(".windhover")
 tapes = store.load(path, symbol=symbol)
 training, held_out = tapes[: len(tapes) * 2 // 3], tapes[len(tapes) * 2 // 3 :]
 
 features = ["100 * (spot / vwap - 1)", "100 * (spot / prior_close - 1)", "rsi(14,5m) / 50 - 1"]
-rules = {"store": store, "account": "margin", "step": "30m", "window": 2, "features": features}
+rules = {"store": store, "account": "margin", "span": "all", "step": "30m", "window": 2, "features": features}
 
 
 def weights(parameters: np.ndarray, observations: np.ndarray) -> np.ndarray:
     return np.tanh((parameters * observations).sum(axis=-1, keepdims=True))
 
 
-def day_nets(envs: gymnasium.vector.VectorEnv, population: np.ndarray, start: str) -> np.ndarray:
-    """Every candidate plays the same day, so that only their policies differ."""
-    observations, _ = envs.reset(options={"start": start})
+def nets_of(envs: gymnasium.vector.VectorEnv, population: np.ndarray) -> np.ndarray:
+    """Every candidate plays all of the days, in one episode."""
+    observations, _ = envs.reset()
     nets, ended = np.zeros(POPULATION), np.zeros(POPULATION, bool)
     while not ended.all():
         observations, rewards, ended, _, _ = envs.step(weights(population, observations))
@@ -40,7 +40,7 @@ def day_nets(envs: gymnasium.vector.VectorEnv, population: np.ndarray, start: st
 
 def grade(parameters: np.ndarray, days: list[str], label: str) -> windhover.Run:
     """Plays all the days as one episode, and keeps it as a run."""
-    with gymnasium.make("windhover/Trade-v0", tapes=days, span="all", label=label, **rules) as env:
+    with gymnasium.make("windhover/Trade-v0", tapes=days, label=label, **rules) as env:
         observation, _ = env.reset()
         ended = False
         while not ended:
@@ -53,8 +53,7 @@ envs = gymnasium.make_vec("windhover/Trade-v0", POPULATION, tapes=training, **ru
 mean, spread = np.zeros(len(envs.columns)), np.ones(len(envs.columns))
 for _ in range(generations):
     population = random.normal(mean, spread, (POPULATION, len(mean)))
-    nets = sum(day_nets(envs, population, start) for start in random.choice(envs.starts, DAYS_A_GENERATION))
-    elite = population[np.argsort(nets)[-ELITE:]]
+    elite = population[np.argsort(nets_of(envs, population))[-ELITE:]]
     mean, spread = 0.7 * mean + 0.3 * elite.mean(axis=0), 0.7 * spread + 0.3 * elite.std(axis=0)
 envs.close()
 print(dict(zip(envs.columns, mean.round(2).tolist(), strict=True)))
@@ -64,4 +63,4 @@ for run in (
     grade(mean, held_out, "held-out"),
     store.backtest(agent="baseline:hold", tapes=held_out, account="margin"),
 ):
-    print(f"{run.blotter['config']['label']:14} net {run.net:+10,.2f}  Sharpe's interval {run.stats['sharpe_ci']}  {run.trust}")
+    print(f"{run.blotter['config']['label']:14} {len(run.days):4} days  net {run.net:+10,.2f}  {run.trust}")

@@ -36,6 +36,7 @@ def test_every_kind_of_frame_gives_the_tape_of_the_file(tmp_path: Path) -> None:
     wide = pd.concat({"ABC": bars.rename(columns=str.title)}, axis=1, names=["Ticker", "Price"]).swaplevel(axis=1).rename_axis("Datetime")
     kinds = {
         "file": tmp_path / "bars.csv",
+        "glob": [str(tmp_path / "*.csv")],
         "index": bars,
         "naive": bars.tz_localize(None).reset_index(names="time"),
         "polars": pl.from_pandas(bars.reset_index(names="time")),

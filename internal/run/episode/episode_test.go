@@ -25,7 +25,7 @@ func TestEpisodes(t *testing.T) {
 	t.Run("an observation holds nothing of the future", func(t *testing.T) { testNoLookAhead(t, runner) })
 	t.Run("a kept episode is its rewards", func(t *testing.T) { testKeep(t, w, runner) })
 	t.Run("old episodes leave nothing behind", func(t *testing.T) { testMemory(t, runner) })
-	t.Run("refusals", func(t *testing.T) { testRefusals(t, w) })
+	checkRefusals(w)
 }
 
 // playAll starts each slot on a day and gives it random weights to the end. It returns the first slot's observations, and each one's rewards in all.
@@ -112,7 +112,7 @@ func testMemory(t *testing.T, runner run.Runner) {
 	}
 }
 
-func testRefusals(_ *testing.T, w *e2e.Workspace) {
+func checkRefusals(w *e2e.Workspace) {
 	for flags, words := range map[string]string{
 		"--span 6d":                            "the tapes have only 5 days",
 		"--envs 0":                             "--envs: give from 1",

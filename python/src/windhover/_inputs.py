@@ -1,5 +1,6 @@
 """Writes data frames and plans to files, for the commands to read."""
 
+import glob
 import os
 import re
 import sys
@@ -9,6 +10,15 @@ from typing import Any
 
 def file_stem(name: object) -> str:
     return re.sub(r"[^\w.+-]", "_", str(name))[:100].strip(".") or "_"
+
+
+def sources(data: Any) -> list[Any]:
+    """Opens a list, and expands a glob as a shell would."""
+    if isinstance(data, list | tuple):
+        return [source for item in data for source in sources(item)]
+    if isinstance(data, str) and not os.path.exists(data):
+        return sorted(glob.glob(os.path.expanduser(data))) or [data]
+    return [data]
 
 
 def lacks_symbols(data: Any) -> bool:

@@ -51,11 +51,11 @@ class Store:
         *data: pd.DataFrame | pl.DataFrame | pl.LazyFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         **flags: Setting,
     ) -> list[str]:
-        """Loads frames, files or folders as `ingest load` does, and returns the tapes' names.
+        """Loads frames, files, globs or folders as `ingest load` does, and returns the tapes' names.
 
         A frame that names no symbol is of `symbol`, or else of `name`.
         """
-        sources = [each for item in data for each in (item if isinstance(item, list | tuple) else [item])]
+        sources = [each for item in data for each in _inputs.sources(item)]
         if flags.get("symbol") is None and flags.get("name") and all(map(_inputs.lacks_symbols, sources)):
             flags["symbol"] = str(flags["name"]).upper()
         with _commands.scratch() as folder:
