@@ -39,7 +39,8 @@ class Commands(BuildHookInterface):
         folder = os.environ.get("WINDHOVER_BIN")
         if not folder:
             folder = self.scratch.name
-            self.go("build", "-trimpath", "-ldflags=-s -w", "-o", folder + os.sep, "./cmd/...")
+            stamp = f"-X {self.go('list', '-m').strip()}/internal/cli.version=v{VERSION}"
+            self.go("build", "-trimpath", f"-ldflags=-s -w {stamp}", "-o", folder + os.sep, "./cmd/...")
         names = [command + (".exe" if system == "windows" else "") for command in COMMANDS]
         build_data["shared_scripts"] = {str(Path(folder, name).resolve(strict=True)): name for name in names}
         build_data["force_include"][str(Path(self.root).parent / "LICENSE")] = "windhover/LICENSE"
