@@ -2,9 +2,11 @@ import dataclasses
 import http.client
 import threading
 import typing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pytest
 from conftest import minute_bars
 
@@ -15,7 +17,7 @@ from windhover.frame import json_name
 ONE_DAY = {"tapes": "abc-20240306", "wake_every": "3h", "staleness": "24h"}
 
 
-def test_a_function_sees_arrays_and_trades(store: windhover.Store) -> None:
+def test_a_function_sees_arrays_and_trades(store: windhover.Store, tmp_path: Path) -> None:
     frames: list[windhover.Frame] = []
 
     def decide(frame: windhover.Frame) -> Any:
@@ -31,6 +33,11 @@ def test_a_function_sees_arrays_and_trades(store: windhover.Store) -> None:
     assert [frame.position("ABC") for frame in frames[:4]] == [0, 0, 7, 0]
     assert frames[4].position("ABC") * frames[3]["ABC"].levels.spot == pytest.approx(50_000, rel=0.01)
     assert (run.trust, run.blotter["config"]["label"]) == ("self-declared", "decide")
+
+    run.transcript(tmp_path / "calls.jsonl")
+    calls = pd.read_json(tmp_path / "calls.jsonl", lines=True)
+    assert [messages[0]["content"] for messages in calls["messages"]] == [frame.text for frame in frames]
+    assert calls["reward"].sum() == pytest.approx(run.net)
 
     bars, briefing, noon = minute_bars(1), frames[0]["ABC"], frames[1]["ABC"]
     assert briefing.levels.spot is None and len(briefing.tape) == 0

@@ -162,6 +162,21 @@ def test_a_text_episode_is_repaired_kept_and_exported(make: Make, tmp_path: Path
     assert lines[0]["reward_to_go"] == run.net != 0
 
 
+def test_text_episodes_of_one_day_go_at_their_own_pace(make: Make) -> None:
+    envs = make("Text", envs=2, step="3h")
+    prompts, _ = envs.reset(options={"start": DATES[1]})
+    assert prompts[0] == prompts[1]
+    prompts, _, _, _, infos = envs.step(['{"actions": []}', "no JSON, and half of a pair: \ud83d"])
+    assert infos["key"].tolist() == ["structural#0#cadence", "open"]
+    assert "no JSON" in prompts[1][-2]["content"]
+
+
+def test_an_unknown_feature_is_named(make: Make, caplog: pytest.LogCaptureFixture) -> None:
+    play(make(step="3h", features=["spot", "signal(typo)"]), lambda _: [0])
+    eventually(lambda: caplog.messages)
+    assert caplog.messages == ['The feature "signal(typo)" of ABC had no value in the first episode, and was shown as 0.']
+
+
 def test_an_interrupted_step_needs_only_a_reset(make: Make) -> None:
     env = make()
     first, _ = env.reset(seed=3)

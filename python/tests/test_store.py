@@ -25,6 +25,9 @@ def test_a_backtest_is_the_command_lines(store: windhover.Store, tmp_path: Path)
     assert run.fills["qty"].tolist() == [25] * 6
     assert run.days["net"].sum() == pytest.approx(run.net) == run.stats["net"]
     assert run.audit()["ok"]
+    with pytest.raises(windhover.BadInput, match="no call is recorded"):
+        run.transcript(tmp_path / "calls.jsonl")
+    assert not (tmp_path / "calls.jsonl").exists()
     assert run.replay().run_id == run.run_id != run.replay(order_latency=datetime.timedelta(minutes=2)).run_id
     assert store.runs().set_index("name").loc["<first>", "net"] == run.net
     assert "<polyline" in run._repr_html_() and "&lt;first&gt;" in run._repr_html_()
