@@ -15,10 +15,10 @@ import (
 
 // An edit to a profile, the frame legend or the pane catalogue makes results incomparable with earlier ones.
 var profileHashes = map[string]string{
-	ProfileBaseline:  "523571ab5a09",
-	ProfileAuthoring: "69c3551b12db",
-	ProfileViewshop:  "ba6876c086f3",
-	ProfileManage:    "74be74ecb08e",
+	ProfileBaseline:  "c0fb1762544b",
+	ProfileAuthoring: "0d76b423d339",
+	ProfileViewshop:  "0e08011e8055",
+	ProfileManage:    "e2706e876de8",
 }
 
 func TestProfilesAreByteStable(t *testing.T) {

@@ -23,9 +23,9 @@ The actions (XYZ stands for a symbol in your frame):
 ` + exampleBuyShares + `
 ` + exampleBuyValue + `
 ` + exampleBuyOption + `
-  One order now, with no exit attached; a sell of what a plan holds closes that. Orders fill after the turn, so a sell cannot rest on a buy of the same turn, and no two sells can claim the same shares: for a stop and a target together, write a plan. Size it by qty, or by value in dollars. An option needs its root, strike and right (C or P); dte, its sessions to expiry, is the nearest by default. Its price cannot be a bare mid: use fair.
+  One order now, with no exit attached; a sell of what a plan holds closes that. Orders fill after the turn, so a sell cannot rest on a buy of the same turn (nor on cover that it frees), and no two sells can claim the same shares: for a stop and a target together, write a plan. Size it by qty, or by value in dollars. An option needs its root, strike and right (C or P); dte, its sessions to expiry, is the nearest by default. Its price cannot be a bare mid: use fair.
 ` + exampleTarget + `
-  Trades each named share, future or coin at the market, until it is that part of your equity. 0 is flat. No exit is attached.
+  Trades each named share, future or coin at the market, until it is that part of your equity. 0 is flat. No exit is attached, and your own earlier orders in it are cancelled, stops too.
 ` + exampleCancel + `
   Cancels a resting order by the ref that the frame shows. It can still fill until the cancel arrives. A plan's TP or exit comes back: change the plan instead.
 ` + exampleFlatten + `
@@ -63,7 +63,7 @@ LET names an expression. Series start afresh each day unless HISTORY lets them r
 Options, only if the frame lists them. signal is the underlying, and exec the options' root, with one of the listed expiries:
 ` + exampleOptionRider + `
 
-A spread or condor is one combo, priced at its net. Its legs have no quantity (a butterfly's middle is LEG sell 2x 100 C), and its longs must cover its shorts. It has no STOP, and its TP and pnl are a % of its credit or debit. To close it now, restate its plan with an EXIT that already holds. "5 wide" is that much further out than the leg above:
+A spread or condor is one combo, priced at its net. Its legs have no quantity (a butterfly's middle is LEG sell 2x 100 C), and its longs must cover its shorts. It has no STOP, and its TP and pnl are a % of its credit or debit; pnl, like a fill at the market, pays the spread of every leg. To close it now, restate its plan with an EXIT that already holds. "5 wide" is that much further out than the leg above:
 ` + exampleSpread + `
 
 On a tape of many symbols, one plan for each that a ranking picks:

@@ -24,7 +24,7 @@ func Rules(frame *agent.Frame) string {
 	}
 	say("Entries stop for the day once it has lost $%s.", a.DayLoss)
 	if bar := longestBar(frame); bar > 0 {
-		say("Prices come as bars of %s, so no candle, indicator or window may be shorter.", render.BarLength(bar))
+		say("Prices come as bars of %s, so no candle, indicator or window may be shorter. An order first meets the next bar, so a tight limit may miss.", render.BarLength(bar))
 	}
 	if a.ClockHonest {
 		say("The market moves on while you think, and while you ask for anything or mend a reply. Your actions land only then.")
