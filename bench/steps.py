@@ -21,7 +21,7 @@ import pandas as pd
 
 import windhover
 
-ROUNDS, SECONDS, EPISODE, VECTOR = 5, 1.0, 390, 64
+ROUNDS, SECONDS, EPISODE, VECTOR = 9, 1.0, 390, 64
 
 Env = gymnasium.Env | gymnasium.vector.VectorEnv
 

@@ -60,12 +60,16 @@ func (v *vector) step(ctx context.Context, commands []int32, actions []Action) e
 			return errkind.BadInput.Mark(v.placed(i, err))
 		}
 	}
-	var others sync.WaitGroup
-	for _, lane := range v.lanes[1:] {
-		others.Go(func() { v.obey(ctx, lane) })
+	if len(v.lanes) == 1 {
+		v.obey(ctx, v.lanes[0])
+	} else {
+		// No lane runs here, since an idle core is slow to take the goroutine that a busy one has just started.
+		var lanes sync.WaitGroup
+		for _, lane := range v.lanes {
+			lanes.Go(func() { v.obey(ctx, lane) })
+		}
+		lanes.Wait()
 	}
-	v.obey(ctx, v.lanes[0])
-	others.Wait()
 	for i := range v.slots {
 		if s := &v.slots[i]; s.command != commandWait && s.episode.err != nil {
 			return v.placed(i, s.episode.err)

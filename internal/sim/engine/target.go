@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -16,6 +15,8 @@ import (
 type unsent struct {
 	unsized []unsizedOrder
 	targets []*target
+	// probed is used again for each pricing.
+	probed *order
 }
 
 // unsizedOrder is an order by value that waits for a price.
@@ -48,7 +49,12 @@ func (t *target) blocked() bool { return slices.ContainsFunc(t.awaited, (*order)
 // It replaces the earlier turns' orders in that symbol.
 func (e *Engine) Target(weights map[string]float64, cause int64) {
 	accepted := e.Accept(agent.KindTarget, "", cause)
-	for _, symbol := range slices.Sorted(maps.Keys(weights)) { //nolint:forbidigo // sorted
+	symbols := make([]string, 0, 8) // a few stay off the heap
+	for symbol := range weights {
+		symbols = append(symbols, symbol)
+	}
+	slices.Sort(symbols)
+	for _, symbol := range symbols {
 		t := &target{name: lang.Ticker(symbol), weight: weights[symbol], cause: cause, accepted: accepted}
 		book := e.at.Day.Underlying(t.name, e.Listed())
 		// A briefing knows only the first instant's symbols, so there any other may still come.
@@ -166,10 +172,19 @@ func (e *Engine) lotsAtWeight(book *market.Book, weight float64) (lots fixed.Lot
 	const mostMillionths = 1e18
 	value := fixed.Money(min(fixed.Product(math.Abs(weight), float64(max(0, e.ledger.Equity())))+0.5, mostMillionths))
 	if weight > 0 {
-		return e.lotsWorth(value, e.direct.newOrder(bus.RoleEntry, book, agent.Buy, 0, nil))
+		return e.lotsWorth(value, e.probe(book, agent.Buy))
 	}
-	lots, known = e.lotsWorth(value, e.direct.newOrder(bus.RoleEntry, book, agent.Sell, 0, nil))
+	lots, known = e.lotsWorth(value, e.probe(book, agent.Sell))
 	return -lots, known
+}
+
+// probe returns a market entry that is only for pricing, and lasts until the next call.
+func (e *Engine) probe(book *market.Book, side agent.Side) *order {
+	if e.probed == nil {
+		e.probed = e.direct.newOrder(bus.RoleEntry, book, side, 0, nil)
+	}
+	e.probed.Book, e.probed.Side = book, side
+	return e.probed
 }
 
 // DropUnsent forgets what is unsent in a symbol or an option root or, given none, in all.

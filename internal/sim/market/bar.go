@@ -39,13 +39,16 @@ func (b *Bar) FreshUntil() fixed.Time {
 // barIndex keeps its answer, which a step asks for many times over.
 func (b *Book) barIndex(t fixed.Time) int {
 	bars, i := b.bars, b.lastBar
-	if i >= len(bars) || bars[i].TS > t || i+1 < len(bars) && bars[i+1].TS <= t {
+	switch {
+	case i >= len(bars) || bars[i].TS > t || i+2 < len(bars) && bars[i+2].TS <= t:
 		i = 0
 		for n := len(bars); n > 1; n -= n / 2 {
 			i += n / 2 & ifThrough(bars[i+n/2].TS, t)
 		}
-		b.lastBar = i
+	case i+1 < len(bars) && bars[i+1].TS <= t:
+		i++
 	}
+	b.lastBar = i
 	return i
 }
 

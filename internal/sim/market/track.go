@@ -50,10 +50,13 @@ func (k Track) indexAt(t fixed.Time) (index int) {
 // ifThrough has every bit set if ts is at or before t, and otherwise none. Their difference must fit.
 func ifThrough(ts, t fixed.Time) int { return int(^((t - ts) >> 63)) }
 
-// near is From for a caller that keeps its last answer's index. A step asks for one time many times over.
+// near is From for a caller that keeps its last answer's index. That is most often right again, or one short.
 func (k Track) near(index *int, t fixed.Time) Track {
-	if i := *index; i >= len(k) || k[i].TS > t || i+1 < len(k) && k[i+1].TS <= t {
+	switch i := *index; {
+	case i >= len(k) || k[i].TS > t || i+2 < len(k) && k[i+2].TS <= t:
 		*index = k.indexAt(t)
+	case i+1 < len(k) && k[i+1].TS <= t:
+		*index++
 	}
 	return k[*index:]
 }
