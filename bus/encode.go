@@ -94,6 +94,7 @@ func (w *encoder) order(o *Order) {
 	w.string(`"side":`, string(o.Side))
 	w.string(`"status":`, string(o.Status))
 	w.optionalString(`"type":`, string(o.Type))
+	w.flag(`"uncapped":`, o.Uncapped)
 	anyValue(w, `"why":`, o.Why)
 	w.close()
 }

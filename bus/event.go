@@ -135,6 +135,9 @@ const (
 	ControlMarginCall = "margin-call"
 )
 
+// ControlAdjusted records that a share was traded at prices which are, or may be, adjusted for a later reverse split.
+const ControlAdjusted = "adjusted-prices"
+
 // ControlUniverse records the choice of a universe's members.
 const ControlUniverse = "universe"
 
@@ -262,7 +265,9 @@ type Order struct {
 	Side   agent.Side  `json:"side"`
 	Status OrderStatus `json:"status"`
 	Type   OrderType   `json:"type,omitzero"`
-	Why    *Why        `json:"why,omitzero"`
+	// Uncapped marks a fill without quotes whose volume was unknown, so that any size would have filled.
+	Uncapped bool `json:"uncapped,omitzero"`
+	Why      *Why `json:"why,omitzero"`
 }
 
 // Happened returns when what the event records took place: a bar's open for a fill there, and otherwise TS.
@@ -350,6 +355,8 @@ type Mark struct {
 	Price      fixed.Price `json:"price"`
 	Qty        fixed.Qty   `json:"qty"`
 	Source     MarkSource  `json:"source"`
+	// Spread is how much worse than Price it would be to open the holding, if it has not expired.
+	Spread fixed.Price `json:"spread,omitzero"`
 	// Stale is set for an old or missing price, and makes the blotter provisional.
 	Stale bool `json:"stale,omitzero"`
 }

@@ -113,6 +113,13 @@ type WakePolicy struct {
 	MinSpacingMs int64    `json:"min_spacing_ms" setting:"min-wake-spacing" max:"24h" stored:"any"`
 }
 
+// Spares reports whether an agent has no cadence and no backstop. A fixed plan or a baseline could
+// only pass at them, so it has them only if one was changed.
+func (p *WakePolicy) Spares(config *agent.Config) bool {
+	usual := DefaultJudge().Wakes
+	return config.Mechanical() && p.EveryMs == usual.EveryMs && p.StalenessMs == usual.StalenessMs
+}
+
 // DefaultJudge returns the rules that apply when a user sets none.
 func DefaultJudge() Judge {
 	const r = 100_000 * fixed.Dollar

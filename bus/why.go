@@ -20,7 +20,7 @@ type Why struct {
 	// Names holds symbols, or what the agent called something.
 	Names []string    `json:"names,omitempty"`
 	Price fixed.Price `json:"price,omitzero"`
-	// Qty is what the budget buys, or the smallest quantity.
+	// Qty is what the budget buys, the smallest quantity, or how many real shares an adjusted one stands for.
 	Qty   fixed.Qty  `json:"qty,omitzero"`
 	Right string     `json:"right,omitzero"`
 	To    fixed.Time `json:"to,omitzero"`
@@ -50,6 +50,7 @@ const (
 	WhyNoCover      WhyCode = "no-cover"
 	WhyOpposed      WhyCode = "opposed"
 	WhyBudget       WhyCode = "budget"
+	WhyMargin       WhyCode = "margin"
 	WhyWidth        WhyCode = "width"
 	WhyIntrinsic    WhyCode = "intrinsic"
 	WhyDayLoss      WhyCode = "day-loss"
@@ -88,6 +89,8 @@ const (
 	WhyBlind          WhyCode = "blind"
 	WhyEarlyTarget    WhyCode = "early-target"
 	WhyMissedSessions WhyCode = "missed-sessions"
+	WhyAdjusted       WhyCode = "adjusted"
+	WhyMaybeAdjusted  WhyCode = "maybe-adjusted"
 )
 
 // WhyMembers names a universe's members, and counts the symbols that were left out for a value that was unknown.

@@ -94,6 +94,8 @@ func (w *Why) sentence() string {
 		return "the other side of this contract is held, or an entry for it is still working"
 	case WhyBudget:
 		return fmt.Sprintf("the %s of budget that is left buys %v at %s", w.Amount.InDollars(), w.Qty, w.Price)
+	case WhyMargin:
+		return fmt.Sprintf("the %s of budget that is left is the margin for %v at %s", w.Amount.InDollars(), w.Qty, w.Price)
 	case WhyWidth:
 		return "the spread's width does not fit the budget that is left"
 	case WhyIntrinsic:
@@ -166,6 +168,10 @@ func (w *Why) sentence() string {
 		return fmt.Sprintf("the TP of plan %s filled inside the day's first bar of %s, which also reached its STOP", name, w.name(1))
 	case WhyMissedSessions:
 		return fmt.Sprintf("the exits of plan %s had been carried over a session of which the run has no tape", name)
+	case WhyAdjusted:
+		return fmt.Sprintf("the prices of %s were adjusted for a later reverse split, so each share paid the fee and spread of one, and stood for %v", name, w.Qty)
+	case WhyMaybeAdjusted:
+		return fmt.Sprintf("%s had a later reverse split, and nothing shows whether its prices were adjusted for that; if so, each share paid the fee and spread of one, and stood for %v", name, w.Qty)
 	case WhyBlind:
 		return fmt.Sprintf("the exits of plan %s could not be evaluated for %s, because %s had no fresh price",
 			name, w.To.Sub(w.From).Round(time.Second), w.name(1))

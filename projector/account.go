@@ -48,6 +48,25 @@ func feeByRate(fill *bus.Order, judge *bus.Judge) (fixed.Money, error) {
 	return -fee, err
 }
 
+// Handover returns, in R, what it would cost to leave a day's last holdings at their marks, and what
+// it would cost to take them over from nothing. Both are empty if nothing was held.
+func (s *Summary) Handover(day *Day) (leave, join Ratio) {
+	var sums checked
+	var fees, spreads fixed.Money
+	for _, mark := range day.Marks {
+		if mark.Expired {
+			continue
+		}
+		size := max(mark.Qty, -mark.Qty)
+		fee, _ := feeByRate(&bus.Order{Instrument: mark.Instrument, Kind: mark.Kind, Multiplier: mark.Multiplier, Price: mark.Price, Qty: size}, &s.Judge) // its fills' fees did not overflow
+		fees, spreads = sums.add(fees, max(fee, s.Judge.FeeMin)), sums.add(spreads, sums.value(mark.Spread, size, mark.Multiplier))
+	}
+	if fees == 0 && spreads == 0 {
+		return "", ""
+	}
+	return ratio(fees, s.Judge.RUSD), ratio(sums.add(fees, spreads), s.Judge.RUSD)
+}
+
 func isOption(symbol string) bool {
 	_, is := optionRoot(symbol)
 	return is

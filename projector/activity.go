@@ -17,8 +17,8 @@ type activity struct {
 	// awaited is the wake that has no turn yet.
 	awaited *bus.Wake
 	debrief string
-	// blind and oversized are what makes the result provisional, other than its marks and turns.
-	blind, oversized doubt
+	// These are what makes the result provisional, other than its marks and turns.
+	blind, oversized, adjusted, maybeAdjusted doubt
 
 	plans       []PlanResult
 	planIndex   map[string]int
@@ -47,6 +47,11 @@ func (a *activity) apply(event *bus.Event, date string) error {
 		control := event.Control
 		if control.Action == bus.ControlBlind {
 			a.blind.note(control.Explanation(), date)
+		}
+		if control.Action == bus.ControlAdjusted && control.Why != nil && control.Why.Code == bus.WhyMaybeAdjusted {
+			a.maybeAdjusted.note(control.Explanation(), date)
+		} else if control.Action == bus.ControlAdjusted {
+			a.adjusted.note(control.Explanation(), date)
 		}
 		if control.IsLimit() {
 			a.notice(event, noticeKey{Limit, control.Action, control.Code}, control.Explanation())

@@ -148,6 +148,8 @@ type Counts struct {
 	Refusals int `json:"refusals"`
 	// AssumedFills counts the fills that rest on an assumed spread.
 	AssumedFills int `json:"assumed_fills"`
+	// UncappedFills counts those on bars of unknown volume, where any size fills.
+	UncappedFills int `json:"uncapped_fills,omitzero"`
 	// RoundTrips counts closed ones, of which some may be neither a win nor a loss.
 	RoundTrips int `json:"round_trips"`
 	Wins       int `json:"wins"`

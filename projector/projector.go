@@ -195,6 +195,9 @@ func (p *Projector) fill(event *bus.Event) error {
 		Assumed: order.Assumed, Code: order.Code, Fee: fee, Instrument: order.Instrument, Kind: order.Kind, Liquidity: order.Liquidity, Multiplier: order.Multiplier,
 		Plan: order.Plan, Price: order.Price, Qty: order.Qty, Ref: order.Ref, Role: order.Role, Seq: event.Seq, Side: order.Side, TS: event.Happened(),
 	}
+	if order.Uncapped {
+		p.activity.counts.UncappedFills++
+	}
 	if order.Oversized {
 		p.activity.oversized.note(fmt.Sprintf("a fill of %v %s at the closing mark was too large for the last half hour's volume, or on a tape without volume for the last quote", order.Qty, order.Instrument), p.date)
 	}

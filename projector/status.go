@@ -29,6 +29,8 @@ func (p *Projector) status() (Status, []string) {
 		" was held overnight, and a continuous series may jump where it rolls").addTo(reasons, "be flat by the close, or load the contracts themselves")
 	reasons = p.activity.blind.addTo(reasons, "use a finer tape, without gaps")
 	reasons = p.activity.oversized.addTo(reasons, "trade less, or close earlier")
+	reasons = p.activity.adjusted.addTo(reasons, "load unadjusted prices, or multiply the default --fee-share and --half-spread by that")
+	reasons = p.activity.maybeAdjusted.addTo(reasons, "load the sessions on both sides of the split under the tapes' name")
 	turns := p.activity.counts.Turns
 	if lost := p.activity.outcomes.ProviderError; lost > 0 {
 		reasons = append(reasons, fmt.Sprintf("provider errors lost %d of %d turns; `projector wakes` shows each cause, so mend it and make a new run", lost, turns))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
@@ -94,4 +95,38 @@ func TestWalkForwardLeadsTheBoard(t *testing.T) {
 		t.Errorf("got %+v", walk)
 	}
 	d.Refuses(2, "leaves none to test on", "driver", "grid", d.Write("g.yaml", strings.Replace(file, "3d", "8d", 1)))
+}
+
+func TestAWalkForwardPaysToChangeItsHoldings(t *testing.T) {
+	t.Parallel()
+	d := desk{e2e.New(t), t}
+	// The price rises by a dollar a day for nine days and then falls, with a spread of ten cents.
+	csv, date := "ts,symbol,bid,ask\n", time.Date(2024, 3, 4, 0, 0, 0, 0, time.UTC)
+	for day := 0; day < 18; date = date.AddDate(0, 0, 1) {
+		if date.Weekday() == time.Saturday || date.Weekday() == time.Sunday {
+			continue
+		}
+		day++
+		for _, clock := range []string{"15:00:01", "15:00:02", "19:59:59"} {
+			csv += fmt.Sprintf("%sT%sZ,XYZ,%d,%[3]d.10\n", date.Format(time.DateOnly), clock, 100+min(day, 18-day))
+		}
+	}
+	d.Run("ingest", "load", d.Write("xyz.csv", csv))
+	d.Write("long.kestrel", "PLAN p\n  DO buy 100 shares @ market\n")
+	d.Write("short.kestrel", "PLAN p\n  DO short 100 shares @ market\n")
+	d.Run("driver", "grid", d.Write("g.yaml", "tapes: [xyz-*]\naccount: margin\nborrow-rate: 0\nr-usd: 100000\n"+
+		"agents: [plan:long.kestrel, plan:short.kestrel]\nwalk-forward: {train: 3d, test: 3d}\n"))
+	walk := d.board().WalkForward
+	var got []string
+	for _, pick := range walk.Picks {
+		got = append(got, fmt.Sprintf("%s %.2f", pick.Label, pick.SwitchR*100_000))
+	}
+	// Opening pays $10 of spread and a fee of 50 cents. Closing pays only the fee, since the mark is the bid.
+	if want := "[long 10.50 long 0.00 long 0.00 short 11.00 short 0.00]"; fmt.Sprint(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	// The picks gain $100 on twelve days, and lose that on three.
+	if total := fmt.Sprintf("%.2f", walk.MeanR*100_000*float64(walk.Days)); total != "878.50" {
+		t.Errorf("the walk-forward made $%s", total)
+	}
 }

@@ -106,7 +106,7 @@ func (l *library) Daily(ctx context.Context, symbol string) (*tape.Daily, error)
 }
 
 // Actions returns the part of a share's file that can concern the run. Of what follows the run, that
-// is the splits, and only if it has a dividend for them to scale.
+// is the splits, and only if it has a dividend for them to scale, or a reverse split that may be in its prices.
 func (l *library) Actions(ctx context.Context, symbol string) (*bus.ActionFile, error) {
 	return remembered(&l.actions, symbol, func() (*bus.ActionFile, error) {
 		whole, err := l.files.actionFile(ctx, symbol)
@@ -115,8 +115,11 @@ func (l *library) Actions(ctx context.Context, symbol string) (*bus.ActionFile, 
 		}
 		first, last := l.own[0].Header.Date, l.own[len(l.own)-1].Header.Date
 		file := &bus.ActionFile{Symbol: symbol, Actions: slices.Clone(whole.Between((first - actionDays).String(), last.String()))}
-		paid := slices.IndexFunc(file.Actions, func(action bus.CorporateAction) bool { return action.Dividend > 0 && action.Date > first.String() })
-		if paid < 0 {
+		from := slices.IndexFunc(file.Actions, func(action bus.CorporateAction) bool { return action.Dividend > 0 && action.Date > first.String() })
+		if slices.ContainsFunc(whole.Actions, func(action bus.CorporateAction) bool { return action.Split.Float() < 1 && action.Date > first.String() }) {
+			from = len(file.Actions) - len(file.Between(first.String(), last.String()))
+		}
+		if from < 0 {
 			return file, nil
 		}
 		for _, later := range whole.Actions {
@@ -124,7 +127,7 @@ func (l *library) Actions(ctx context.Context, symbol string) (*bus.ActionFile, 
 				file.Actions = append(file.Actions, bus.CorporateAction{Date: later.Date, Split: later.Split})
 			}
 		}
-		for i := paid; i < len(file.Actions) && err == nil; i++ {
+		for i := from; i < len(file.Actions) && err == nil; i++ {
 			if action := &file.Actions[i]; !action.Split.None() {
 				action.Prices, err = l.pricesAcross(ctx, symbol, *action)
 			}

@@ -48,10 +48,9 @@ type frontier struct {
 	today, total int
 }
 
-// wakePolicyOf spares a fixed plan or a baseline the default cadence and backstop, at which it could only pass.
 func wakePolicyOf(meta *bus.Meta) bus.WakePolicy {
-	policy, usual := meta.Judge.Wakes, bus.DefaultJudge().Wakes
-	if meta.Config.Mechanical() && policy.EveryMs == usual.EveryMs && policy.StalenessMs == usual.StalenessMs {
+	policy := meta.Judge.Wakes
+	if policy.Spares(&meta.Config) {
 		policy.EveryMs, policy.StalenessMs = 0, math.MaxInt64
 	}
 	return policy

@@ -15,7 +15,7 @@ import (
 // volatilities. CI repeats it with and without fused multiplication, and on arm64. If the
 // digest changes on purpose, and not only by what frames hold, so must EngineVersion.
 func TestEveryProcessorGivesTheSameBytes(t *testing.T) {
-	const want = "66379beaba0f96cc57f5ca37b2eda488962d75c1ff7105a24272067655406a94"
+	const want = "e4ee95fbe45b88c15518336290915596e4986053a5fb73be294fc27fe7d031fa"
 	g := script{plan: "PLAN p budget 1R; WHEN rsi(5,1m) > 40 AND ema(3,1m) + 100c > spot AND atr(3,1m) > 0; " +
 		"DO buy 2 ATM C @ fair peg; CANCEL-IF age > 20m; TP +1c @ fair peg; EXIT age > 30m; ARM p"}.game(t)
 	ticks := tapetest.Feed{Ticks: true}

@@ -90,6 +90,9 @@ func Caveats(summary *projector.Summary) []string {
 	if assumed := summary.Counts.AssumedFills; assumed > 0 {
 		caveats = append(caveats, spell.Plural(assumed, "fill")+" at an assumed spread")
 	}
+	if uncapped := summary.Counts.UncappedFills; uncapped > 0 {
+		caveats = append(caveats, spell.Plural(uncapped, "fill")+" on unknown volume")
+	}
 	if summary.Currency != "" {
 		caveats = append(caveats, "$ stands for "+summary.Currency)
 	}
@@ -278,13 +281,13 @@ func Terms(blotter *projector.Blotter) []Fact {
 	}
 	list.add("Fills", fills+fmt.Sprintf("; orders take %d ms", judge.OrderLatencyMs))
 	market := marketOf(blotter)
-	list.add("Bars", barTerms(&judge, v.Engine, market))
+	list.add("Bars", barTerms(&v.Summary, market))
 	list.add("Fees", feeTerms(&judge, market))
 	if v.Account != nil {
 		list.add("Account", accountTerms(&judge, v.Account, market))
 	}
 	list.add("Limits", fmt.Sprintf("1R is %s, day loss %s, may trade %s", spell.Dollars(judge.RUSD), spell.Dollars(judge.DayLoss), cmp.Or(strings.Join(judge.Mandate, ", "), "anything")))
-	list.add("Wakes", wakePolicy(judge.Wakes))
+	list.add("Wakes", wakePolicy(judge.Wakes, v.Engine != run.FirstEngine && judge.Wakes.Spares(&v.Config)))
 	if v.Status != projector.Incomplete {
 		list.add("Run id", v.RunID.String())
 	}
@@ -316,16 +319,20 @@ func (v *blotterPage) agent() string {
 	return strings.Join(append(parts, "config "+v.ConfigID.Short()), ", ")
 }
 
-func wakePolicy(policy bus.WakePolicy) string {
+func wakePolicy(policy bus.WakePolicy, spared bool) string {
 	var parts []string
-	if policy.EveryMs > 0 {
+	if spared {
+		parts = append(parts, "no cadence")
+	} else if policy.EveryMs > 0 {
 		parts = append(parts, "every "+setting(policy.EveryMs))
 	}
 	if len(policy.At) > 0 {
 		parts = append(parts, "at "+spell.Excerpt(strings.Join(policy.At, " "), 60))
 	}
-	return strings.Join(append(parts, "after "+setting(policy.StalenessMs)+" without one",
-		"at most "+spell.Count(policy.MaxPerDay)+" a day", setting(policy.MinSpacingMs)+" apart"), ", ")
+	if !spared {
+		parts = append(parts, "after "+setting(policy.StalenessMs)+" without one")
+	}
+	return strings.Join(append(parts, "at most "+spell.Count(policy.MaxPerDay)+" a day", setting(policy.MinSpacingMs)+" apart"), ", ")
 }
 
 // R spells a multiple of R to six digits, with its sign.

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,7 +49,8 @@ func accountTerms(judge *bus.Judge, account *projector.Account, traded markets) 
 }
 
 // barTerms words what is assumed where there are no quotes.
-func barTerms(judge *bus.Judge, engine string, traded markets) string {
+func barTerms(summary *projector.Summary, traded markets) string {
+	judge := &summary.Judge
 	spread := perUnit(judge.HalfSpread)
 	switch {
 	case judge.HalfSpreadRate != 0 && judge.HalfSpread == 0:
@@ -58,9 +58,23 @@ func barTerms(judge *bus.Judge, engine string, traded markets) string {
 	case judge.HalfSpreadRate != 0:
 		spread += " + " + judge.HalfSpreadRate.String()
 	}
-	if engine == run.FirstEngine {
+	if summary.Engine == run.FirstEngine {
 		return "half-spread " + spread + "; at most a bar's volume fills"
 	}
 	spreads := traded.each(fmt.Sprintf("%s, for options %s", spread, judge.HalfSpreadOption), "one tick for futures", "1bp for crypto")
-	return "half-spread " + spreads + "; " + cmp.Or(when(judge.MaxParticipation == 0, "any size fills"), fmt.Sprintf("at most %s of a bar's volume fills", judge.MaxParticipation))
+	return "half-spread " + spreads + "; " + participationTerms(judge.MaxParticipation, summary.Counts)
+}
+
+func participationTerms(most fixed.Rate, counts projector.Counts) string {
+	capped := fmt.Sprintf("at most %s of a bar's volume fills", most)
+	switch uncapped := counts.UncappedFills; {
+	case most == 0:
+		return "any size fills"
+	case uncapped == 0:
+		return capped
+	case uncapped == counts.Fills:
+		return "the volume is unknown, so any size fills"
+	default:
+		return fmt.Sprintf("%s, but it was unknown for %s, which nothing limited", capped, spell.Plural(uncapped, "fill"))
+	}
 }

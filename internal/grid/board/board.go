@@ -180,6 +180,9 @@ type Cell struct {
 	Runs []string `json:"runs"`
 	// Seen marks a real day at or before the training cutoff.
 	Seen bool `json:"before_cutoff,omitzero"`
+
+	// leave and join are what it costs to drop and to take up the holdings that were carried into the day.
+	leave, join float64
 }
 
 // Point is a running sum at the end of a Tape.Day.

@@ -7,6 +7,7 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/grid/board/stats"
+	"github.com/windhover-sim/windhover/internal/store/projection"
 )
 
 // score fills in a row, which has its cells, from the entrant's runs in a division.
@@ -48,18 +49,18 @@ func (r *Row) fillCells(d *Division, columns map[canon.Hash]int, runs []*Result)
 	type result struct {
 		tape int
 		run  *Result
-		r    float64
+		day  *projection.DayScore
 	}
 	var results []result
 	for _, run := range runs {
-		for _, day := range run.Digest.Score.Days {
+		for i, day := range run.Digest.Score.Days {
 			if tape, listed := columns[day.Tape]; listed {
-				results = append(results, result{tape, run, day.R.Float()})
+				results = append(results, result{tape, run, &run.Digest.Score.Days[i]})
 			}
 		}
 		if open := run.Digest.Score.OpenDay; open != nil {
 			if tape := slices.IndexFunc(d.Tapes, func(c Column) bool { return c.Date == open.Date && slices.Contains(run.Tapes, c.Name) }); tape >= 0 {
-				results = append(results, result{tape, run, open.R.Float()})
+				results = append(results, result{tape, run, &projection.DayScore{R: open.R}})
 			}
 		}
 	}
@@ -72,13 +73,17 @@ func (r *Row) fillCells(d *Division, columns map[canon.Hash]int, runs []*Result)
 		var weighed []canon.Hash
 		for _, result := range own {
 			if result.run.abandoned() || !slices.Contains(weighed, result.run.ID) {
-				weighed, cell.R = append(weighed, result.run.ID), cell.R+result.r
+				weighed, cell.R = append(weighed, result.run.ID), cell.R+result.day.R.Float()
+				if result.day.Join != "" {
+					cell.leave, cell.join = cell.leave+result.day.Leave.Float(), cell.join+result.day.Join.Float()
+				}
 			}
 			if result.run.State != Removed {
 				cell.Runs = append(cell.Runs, result.run.Name)
 			}
 		}
 		cell.R = tidy(cell.R / float64(len(weighed)))
+		cell.leave, cell.join = cell.leave/float64(len(weighed)), cell.join/float64(len(weighed))
 		cell.Seen = !d.Synthetic && atOrBefore(d.Tapes[cell.Tape].Date, r.TrainingCutoff)
 		r.Cells, results = append(r.Cells, cell), results[len(own):]
 	}

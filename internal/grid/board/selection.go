@@ -34,6 +34,8 @@ type Pick struct {
 	// TrainMeanR is its mean over the window that it was chosen on.
 	TrainMeanR float64 `json:"train_mean_r"`
 	MeanR      float64 `json:"mean_r"`
+	// SwitchR is the cost of changing to it, which is taken from its first day.
+	SwitchR float64 `json:"switch_r,omitzero"`
 }
 
 // Hindsight is a variant's mean over all days.
@@ -90,15 +92,18 @@ func (d *Division) judgedDates() (dates []string) {
 func (d *Division) walkForward(variants []variant, windows Windows) (*WalkForward, []float64) {
 	walk, dates, all := &WalkForward{Windows: windows}, d.judgedDates(), seriesOf(variants)
 	var stitched []float64
+	var before *Row
 	for from := windows.Train; from < len(dates); from += windows.Test {
 		to := min(from+windows.Test, len(dates))
 		pick := variants[stats.BestSharpe(all, from-windows.Train, from)]
+		days, cost := slices.Clone(pick.days[from:to]), d.switchCost(before, pick.Row, from)
+		days[0], before = days[0]-cost, pick.Row
 		walk.Picks = append(walk.Picks, Pick{
-			From: dates[from], To: dates[to-1], Label: pick.Label,
-			TrainMeanR: tidy(stats.Describe(pick.days[from-windows.Train : from]).Mean), MeanR: tidy(stats.Describe(pick.days[from:to]).Mean),
+			From: dates[from], To: dates[to-1], Label: pick.Label, SwitchR: tidy(cost),
+			TrainMeanR: tidy(stats.Describe(pick.days[from-windows.Train : from]).Mean), MeanR: tidy(stats.Describe(days).Mean),
 		})
 		walk.online = walk.online || pick.Online
-		walk.Trust, stitched = walk.Trust.Weaker(pick.Trust), append(stitched, pick.days[from:to]...)
+		walk.Trust, stitched = walk.Trust.Weaker(pick.Trust), append(stitched, days...)
 	}
 	walk.Mean, walk.P = meanOf(stitched), tidy(stats.SignFlip(stitched))
 	firstDay, sum := d.Tapes[d.firstJudged].Day+windows.Train, 0.0
@@ -109,6 +114,26 @@ func (d *Division) walkForward(variants []variant, windows Windows) (*WalkForwar
 	best := slices.MinFunc(variants, func(a, b variant) int { return a.Rank - b.Rank })
 	walk.Hindsight = Hindsight{best.Label, best.Judged().MeanR, best.Judged().Days}
 	return walk, stitched
+}
+
+// switchCost is that of closing what one row carried into a judged day, and opening what another did. The first pick follows nil.
+func (d *Division) switchCost(from, to *Row, day int) float64 {
+	if from == to {
+		return 0
+	}
+	costOf := func(row *Row, part func(*Cell) float64) float64 {
+		costs := slices.Clone(d.judgedCells(row))
+		for i := range costs {
+			costs[i].R = part(&costs[i])
+		}
+		_, days := d.byDay(costs)
+		return days[day]
+	}
+	cost := costOf(to, func(cell *Cell) float64 { return cell.join })
+	if from != nil {
+		cost += costOf(from, func(cell *Cell) float64 { return cell.leave })
+	}
+	return cost
 }
 
 func (c *contest) sayWalkForward(variants []variant, whole bool, in *Input) {

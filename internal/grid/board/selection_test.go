@@ -19,7 +19,7 @@ func TestWalkForwardPicksByTheDaysBefore(t *testing.T) {
 	in.enter("wild", 1, 1, 9, -2, -9, 1, 2, 3)
 	in.enter("baseline:hold", 1, 5, 5.1, 5, 5.1, 5, 5.1, 5)
 	walk := in.build().WalkForward
-	const want = "[{2020-01-03 2020-01-04 steady 1.05 -2} {2020-01-05 2020-01-06 idle 0 0} {2020-01-07 2020-01-07 steady 4 7}] 5 0.6 its twin"
+	const want = "[{2020-01-03 2020-01-04 steady 1.05 -2 0} {2020-01-05 2020-01-06 idle 0 0 0} {2020-01-07 2020-01-07 steady 4 7 0}] 5 0.6 its twin"
 	if got := fmt.Sprint(walk.Picks, walk.Days, walk.MeanR, " ", walk.Hindsight.Label); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -83,8 +83,14 @@ func (e *Engine) fitBudgetOf(free fixed.Money, o *order, price fixed.Price) bool
 	room := e.roomIn(free, o.plan)
 	o.Qty = wanted
 	affordable := o.affordable(room, price)
-	return affordable >= wanted ||
-		e.clamp(o, affordable, codeBudget, bus.Why{Code: bus.WhyBudget, Amount: room, Qty: o.Book.Qty(affordable), Price: price})
+	if affordable >= wanted {
+		return true
+	}
+	why := bus.Why{Code: bus.WhyBudget, Amount: room, Qty: o.Book.Qty(affordable), Price: price}
+	if e.ledger.OnMargin() && o.Book.Kind != instrument.Option {
+		why.Code = bus.WhyMargin
+	}
+	return e.clamp(o, affordable, codeBudget, why)
 }
 
 // room returns how much more a plan may tie up: what is left of the equity, and of its own budget.

@@ -120,12 +120,13 @@ func (o *order) post(fill venue.Fill) {
 	event.Instrument, event.Side, event.Qty, event.Left, event.Price = fill.Book.Symbol, fill.Side, fill.Book.Qty(fill.Qty), o.Book.Qty(o.Qty), fill.Price
 	event.Market, event.Type, event.Legs = false, "", nil
 	event.Fee, event.Liquidity, event.At = fee, fill.Liquidity, fill.At
-	event.Assumed, event.Oversized = fill.Spot != 0, fill.Oversized
+	event.Assumed, event.Oversized, event.Uncapped = fill.Spot != 0, fill.Oversized, fill.Uncapped
 	if event.Kind = position.Market(); fill.Book.Kind == instrument.Option || fill.Book.Multiplier() != 1 {
 		event.Multiplier = fill.Book.Multiplier()
 	}
 	e.record(o, event)
 	e.remember(p, fill)
+	e.past.noteTraded(fill.Book)
 
 	h := p.hold(position, fill)
 	if addsInsideBar {

@@ -23,6 +23,9 @@ type past struct {
 	// opened counts today's books whose first price has been dealt with.
 	opened int
 	carried
+	// traded holds the shares that were filled today, and undercharged those whose prices the bus says are adjusted.
+	traded       []*market.Book
+	undercharged []string
 
 	// unnamed is what has been read and is not yet on the bus. The rest is what has been named.
 	unnamed bus.History

@@ -7,6 +7,7 @@ import (
 
 // Settle marks what is held after Close, settles what has expired, and withdraws the document.
 func (e *Engine) Settle() *bus.Settle {
+	e.reportAdjustedPrices()
 	var positions []*ledger.Position
 	for _, p := range e.plans {
 		for _, h := range p.holdings {

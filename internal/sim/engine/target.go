@@ -9,7 +9,11 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/lang"
 	"github.com/windhover-sim/windhover/internal/sim/market"
+	"github.com/windhover-sim/windhover/internal/sim/venue"
 )
+
+// codeReplaced is the notice of a resting order that a target has cancelled.
+const codeReplaced = "replaced"
 
 // unsent holds what turns have asked for and could not yet be made into orders. It lasts until the close.
 type unsent struct {
@@ -68,6 +72,9 @@ func (e *Engine) Target(weights map[string]float64, cause int64) {
 		})
 		for _, o := range e.orders {
 			if o.manual && o.Book == book && o.Live() {
+				if o.Wanted() && o.Type != venue.Market {
+					e.inform(codeReplaced, "the target cancelled order "+o.Ref+": "+e.describeOrder(o))
+				}
 				e.cancel(o, codeAgent)
 				t.awaited = append(t.awaited, o)
 			}

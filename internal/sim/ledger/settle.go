@@ -16,6 +16,7 @@ func (l *Ledger) Settle(positions []*Position) *bus.Settle {
 	l.carried = nil
 	for _, p := range positions {
 		mark := l.closingMark(p)
+		mark.Spread = l.spreadAt(p, &mark)
 		settle.Marks = append(settle.Marks, mark)
 		if mark.Expired {
 			l.postExpiry(p, mark.Price)
@@ -30,6 +31,19 @@ func (l *Ledger) Settle(positions []*Position) *bus.Settle {
 	l.drawdown.sample(settle.Net, l.at.Now)
 	settle.Drawdown = l.drawdown.deepest
 	return settle
+}
+
+// spreadAt returns how far from its closing mark a position would be opened.
+func (l *Ledger) spreadAt(p *Position, mark *bus.Mark) fixed.Price {
+	side, direction := agent.Buy, fixed.Price(1)
+	if p.Qty < 0 {
+		side, direction = agent.Sell, -1
+	}
+	opening := l.at.Facing(p.Book, side).Price
+	if mark.Expired || mark.Source == bus.MarkMissing || opening == 0 {
+		return 0
+	}
+	return max(0, direction*(opening-mark.Price))
 }
 
 // Level is an underlying's price at the close.

@@ -84,5 +84,26 @@ func (c Crossing) SplitsInPrices(file *bus.ActionFile, dividend bus.CorporateAct
 	return inPrices, unsure
 }
 
+// LaterReverseSplit returns the splits after a date, as one, if that day's prices are or may be
+// adjusted for them and they leave fewer shares. Of several readings it takes the one that leaves fewest.
+func LaterReverseSplit(file *bus.ActionFile, date instrument.Date) (split bus.Split, sure bool) {
+	// Prices are adjusted for the splits up to the day on which they were fetched.
+	var all bus.Split
+	for _, later := range file.Between(date.String(), "9999") {
+		if later.Split.None() {
+			continue
+		} else if later.Prices == bus.RawPrices {
+			break
+		}
+		if all = all.Then(later.Split); later.Prices == bus.AdjustedPrices || all.Float() < split.Float() {
+			split, sure = all, later.Prices == bus.AdjustedPrices
+		}
+	}
+	if split.Float() >= 1 {
+		return bus.Split{}, false
+	}
+	return split, sure
+}
+
 // FactorFromOne says how far a positive ratio is from one, alike for a half and for two.
 func FactorFromOne(ratio float64) float64 { return max(ratio, 1/ratio) }

@@ -56,7 +56,7 @@ func bestIn(bar *market.Bar, side agent.Side) fixed.Price {
 
 // crossBar fills an order if it is through the price that is assumed at a spot of the bar.
 func (v *Venue) crossBar(o *Order, bar *market.Bar, spot fixed.Price) {
-	offer := Fill{Price: v.at.Assumed(o.Book, spot, o.Side), Qty: v.volumeLeft(o.Book, bar), Spot: spot}
+	offer := Fill{Price: v.at.Assumed(o.Book, spot, o.Side), Qty: v.volumeLeft(o.Book, bar), Spot: spot, Uncapped: bar.Volume == tape.Absent}
 	switch s := o.standing; {
 	case !o.through(offer.Price):
 		return

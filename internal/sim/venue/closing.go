@@ -52,7 +52,9 @@ func (v *Venue) weighClosingFill(fill *Fill) {
 	if fill.Book.Kind == instrument.Future && fill.Book.Terms.LastDay == day.Date {
 		end = fill.Book.TradedUntil() // most stop hours before the session does
 	}
-	switch volume, known := fill.Book.VolumeSince(end.Add(-closingStretch)); {
+	volume, known := fill.Book.VolumeSince(end.Add(-closingStretch))
+	fill.Uncapped = !known && !v.at.Quoted(fill.Book)
+	switch {
 	case v.judge.MaxParticipation == 0:
 	case known:
 		fill.Oversized = taken.atClose > v.judge.MaxParticipation.OfLots(volume)

@@ -7,6 +7,7 @@ import (
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/market"
+	"github.com/windhover-sim/windhover/internal/tape"
 )
 
 // Weight is what a leg's price is multiplied by in the order's net price.
@@ -65,6 +66,7 @@ func (v *Venue) offerTo(o *Order, leg Leg) (offer legOffer, found bool) {
 			offer.Spot = bar.Open
 		}
 		offer.Price, offer.Qty = v.at.Assumed(book, offer.Spot, leg.Side), v.volumeLeft(book, bar)
+		offer.Uncapped = bar.Volume == tape.Absent
 		return offer, v.canMeet(o, bar) && v.at.Now <= bar.FreshUntil() && offer.Price > 0
 	}
 	quote, facing := book.Quote(v.at.AsOf), v.at.Facing(book, leg.Side)

@@ -128,6 +128,8 @@ type Fill struct {
 	At fixed.Time
 	// Oversized marks a closing fill that is too large for the last half hour's volume or, without volume, for the last quote.
 	Oversized bool
+	// Uncapped marks a fill without quotes whose volume was unknown.
+	Uncapped bool
 }
 
 // Taking reports whether the order would fill at the other side's price, and not at its own.

@@ -47,6 +47,9 @@ type Score struct {
 // DayScore is one settled day.
 type DayScore struct {
 	Date string `json:"date"`
+	// Join and Leave are the Handover of what was carried into the day.
+	Join  projector.Ratio `json:"join,omitzero"`
+	Leave projector.Ratio `json:"leave,omitzero"`
 	// Merged counts the tapes that make the day, if there are several.
 	Merged int             `json:"merged,omitzero"`
 	R      projector.Ratio `json:"r"`
@@ -69,6 +72,9 @@ func newScore(summary *projector.Summary) Score {
 	}
 	if summary.Account == nil {
 		return score
+	}
+	for i := 1; i < len(score.Days); i++ {
+		score.Days[i].Leave, score.Days[i].Join = summary.Handover(&summary.Days[i-1])
 	}
 	if !config.Mechanical() {
 		score.Kind, score.Online = config.Kind(), config.Custody == agent.CustodyOnlineSandbox

@@ -26,6 +26,8 @@ type dayColumns struct {
 	R      string       `json:"r"`
 	Tapes  canon.Hashes `json:"tapes"`
 	Merged []int        `json:"merged,omitempty"`
+	// Handovers hold Leave and Join, through the last day that has them.
+	Handovers [][2]projector.Ratio `json:"handovers,omitempty"`
 }
 
 // Stored returns the digest as a run's Result.
@@ -39,6 +41,9 @@ func (d *Digest) Stored() (jsontext.Value, error) {
 		dates[i], rs[i], columns.Tapes[i] = day.Date, string(day.R), day.Tape
 		if day.Merged > 0 {
 			columns.Merged = append(append(columns.Merged, make([]int, i-len(columns.Merged))...), day.Merged)
+		}
+		if day.Join != "" {
+			columns.Handovers = append(append(columns.Handovers, make([][2]projector.Ratio, i-len(columns.Handovers))...), [2]projector.Ratio{day.Leave, day.Join})
 		}
 	}
 	columns.Dates, columns.R = strings.Join(dates, " "), strings.Join(rs, " ")
@@ -54,7 +59,7 @@ func ParseDigest(result jsontext.Value) (*Digest, error) {
 	}
 	digest, columns := stored.Digest, stored.Columns
 	dates, rs := strings.Fields(columns.Dates), strings.Fields(columns.R)
-	if len(dates) != len(columns.Tapes) || len(rs) != len(dates) || len(columns.Merged) > len(dates) {
+	if len(dates) != len(columns.Tapes) || len(rs) != len(dates) || max(len(columns.Merged), len(columns.Handovers)) > len(dates) {
 		return &digest, errors.New("its columns of days differ in length")
 	}
 	digest.Score.Days = make([]DayScore, len(dates))
@@ -63,6 +68,9 @@ func ParseDigest(result jsontext.Value) (*Digest, error) {
 	}
 	for i, merged := range columns.Merged {
 		digest.Score.Days[i].Merged = merged
+	}
+	for i, costs := range columns.Handovers {
+		digest.Score.Days[i].Leave, digest.Score.Days[i].Join = costs[0], costs[1]
 	}
 	return &digest, nil
 }

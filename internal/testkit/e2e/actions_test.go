@@ -106,3 +106,47 @@ func TestApplesRealSplit(t *testing.T) {
 		}
 	}
 }
+
+func TestPricesAdjustedForALaterReverseSplitAreNotCertified(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	days := func(prices ...string) (csv string) {
+		for day, price := range prices {
+			csv += rows(open.AddDate(0, 0, day), "XYZ", 5, phases(flatBar(price, 90_000)))
+		}
+		return barHeader + csv
+	}
+	load(w, "adjusted", days("20", "20", "20"))
+	load(w, "raw", days("2", "2", "20"))
+	load(w, "short", days("20", "20"))
+	plan := w.Write("p.kestrel", planOf("DO buy 100 shares @ market; EXIT time >= 15:00"))
+	before := func(name string, flags ...string) projector.Blotter {
+		return run(w, append([]string{"--tape", name + "-*", "--to", "2024-03-06", "--plan", plan}, flags...)...)
+	}
+	unaware := before("raw")
+	w.Run("ingest", "actions", w.Write("actions.csv", actionsHeader+"2024-03-07,XYZ,0.1,\n"))
+
+	const adjusted = "on 2024-03-05 the prices of XYZ were adjusted for a later reverse split, so each share paid the fee and spread of one, and stood for 10;"
+	wantStatus(t, before("adjusted", "--name", "cheap"), projector.Provisional, adjusted)
+	wantStatus(t, before("adjusted", "--fee-share", "0.05"), projector.Provisional, adjusted)
+	wantStatus(t, before("adjusted", "--half-spread", "0.1"), projector.Provisional, adjusted)
+	wantStatus(t, before("adjusted", "--fee-share", "0.05", "--half-spread", "0.1"), projector.Certified, "")
+	wantStatus(t, run(w, "--tape", "adjusted-*", "--plan", plan), projector.Provisional, adjusted)
+	wantStatus(t, run(w, "--tape", "adjusted-20240307", "--plan", plan), projector.Certified, "")
+	wantStatus(t, before("short"), projector.Provisional, "nothing shows whether its prices were adjusted")
+	if raw := before("raw"); raw.Status != projector.Certified || raw.RunID != unaware.RunID {
+		t.Errorf("a split that is not in the prices changed the run, which is %s", raw.Status)
+	}
+	w.Run("driver", "grid", w.Write("g.yaml", "tapes: [adjusted-*]\nto: 2024-03-06\nagents: [plan:p.kestrel]\n"))
+	if board := w.Run("projector", "board", "g"); !strings.Contains(board, "provisional") {
+		t.Errorf("the board is\n%s", board)
+	}
+	w.Run("projector", "export", "g", "--output", "g.zip")
+	wantWords(t, e2e.New(t).Run("projector", "verify", w.Dir+"/g.zip"), "4 passed")
+
+	// A later split of the other kind makes up for it.
+	w.Run("ingest", "actions", w.Write("actions.csv", actionsHeader+"2024-03-06,XYZ,10,\n"))
+	wantStatus(t, run(w, "--tape", "adjusted-20240305", "--plan", plan), projector.Certified, "")
+	wantStatus(t, before("adjusted"), projector.Provisional, "on 2024-03-06 the prices")
+	verifyElsewhere(t, w, "cheap")
+}
