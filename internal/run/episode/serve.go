@@ -22,7 +22,7 @@ func Serve(ctx context.Context, runner run.Runner, options Options, kind Kind, i
 	s := &server{vector: v, steps: newSteps(len(v.slots), len(v.Symbols))}
 	// A read cannot be interrupted, so it is left behind. To hand each request over instead would take longer than its step.
 	ended := make(chan error, 1)
-	go func() { ended <- s.serve(ctx, bufio.NewReaderSize(input, 64<<10), output) }()
+	go func() { ended <- s.serve(ctx, bufio.NewReaderSize(eager(input), 64<<10), output) }()
 	select {
 	case err = <-ended:
 	case <-ctx.Done():

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from windhover import _flags
 from windhover._commands import BadInput, Error, Process
 from windhover._flags import Setting
+from windhover.gym import _eager
 from windhover.results import Run
 from windhover.store import Store
 
@@ -49,7 +50,7 @@ class Episodes:
 
     def _start(self) -> dict[str, Any]:
         self._process = Process(self._command, self._args, subprocess.PIPE, reads_input=True)
-        self._write, self._read_into = self._process.stdin.write, cast(FileIO, self._process.popen.stdout).readinto
+        self._write, self._read_into = self._process.stdin.write, _eager.reader(cast(FileIO, self._process.popen.stdout))
         self._reply_size = HEADER.size
         greeting: dict[str, Any] = json.loads(self.exchange(b"")[HEADER.size :])
         if greeting["version"] != VERSION:
