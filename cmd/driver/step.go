@@ -26,6 +26,9 @@ func (c *stepCommand) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
+	// Each episode under way adds to what a collection must scan.
+	const roomForEpisode, mostEpisodes = 1536 << 10, 128
+	cli.RaiseHeapFloor(uint64(max(0, min(c.Envs, mostEpisodes))) * roomForEpisode)
 	runner := run.Runner{Store: s, Notice: func(text string) { env.Notef("%s", text) }}
 	return episode.Serve(ctx, runner, c.Options, &c.Numbers, env.Stdin, env.Stdout)
 }

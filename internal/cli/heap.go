@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -34,9 +35,14 @@ func keepFloor() {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := max(sample[0].Value.Uint64(), goFloor)
-	debug.SetGCPercent(int(100*(max(heapFloor, min(2*live, heapSlack+live*5/4))-margin)/live) - 100)
+	debug.SetGCPercent(int(100*(max(heapFloor+addedFloor.Load(), min(2*live, heapSlack+live*5/4))-margin)/live) - 100)
 	afterCollection(keepFloor)
 }
+
+var addedFloor atomic.Uint64
+
+// RaiseHeapFloor is for a command that runs long and makes much garbage, which is then collected less often.
+func RaiseHeapFloor(bytes uint64) { addedFloor.Store(bytes) }
 
 // LimitHeapGrowth has the collector keep the process within some bytes of its present size, if it can,
 // unless GOMEMLIMIT is set. A command that reads through a whole store needs it: the embedded server's
