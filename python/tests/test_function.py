@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import http.client
 import threading
 import typing
@@ -64,6 +65,21 @@ def test_an_exception_stops_the_run_and_the_same_call_carries_on(store: windhove
     run = store.run(second, name="stops", **ONE_DAY)
     assert (second.told, second.asked) == (["09:30", "12:30"], ["15:30"])
     assert run.blotter["outcomes"]["turn"] == 3
+
+
+def test_a_finished_run_is_not_passed_off_as_another_functions(store: windhover.Store) -> None:
+    def hold(weight: float, frame: windhover.Frame) -> windhover.Action:
+        return windhover.target(ABC=weight)
+
+    assert store.run(functools.partial(hold, 0.5), name="held", **ONE_DAY).blotter["config"]["label"] == "hold"
+    with pytest.raises(windhover.BadInput, match="hold was not called"):
+        store.run(functools.partial(hold, 1), name="held", **ONE_DAY)
+    assert "held" in store and "hel" not in store
+
+
+def test_refusals_are_logged(store: windhover.Store, caplog: pytest.LogCaptureFixture) -> None:
+    store.run(lambda frame: windhover.target(ABD=1), **ONE_DAY)
+    assert "refused, such as: ABD has not appeared on the tape" in caplog.text
 
 
 def test_only_the_driver_reaches_the_function() -> None:

@@ -177,6 +177,13 @@ def test_an_unknown_feature_is_named(make: Make, caplog: pytest.LogCaptureFixtur
     assert caplog.messages == ['The feature "signal(typo)" of ABC had no value in the first episode, and was shown as 0.']
 
 
+def test_an_absent_symbol_is_named(make: Make, caplog: pytest.LogCaptureFixture) -> None:
+    make(instruments=["ABC", "ABD"], features=[])
+    eventually(lambda: caplog.messages)
+    [notice] = caplog.messages
+    assert notice.startswith('The symbol "ABD" has no price as the first day opens.')
+
+
 def test_an_interrupted_step_needs_only_a_reset(make: Make) -> None:
     env = make()
     first, _ = env.reset(seed=3)

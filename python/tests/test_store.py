@@ -29,7 +29,8 @@ def test_a_backtest_is_the_command_lines(store: windhover.Store, tmp_path: Path)
         run.transcript(tmp_path / "calls.jsonl")
     assert not (tmp_path / "calls.jsonl").exists()
     assert run.replay().run_id == run.run_id != run.replay(order_latency=datetime.timedelta(minutes=2)).run_id
-    assert store.runs().set_index("name").loc["<first>", "net"] == run.net
+    runs = store.runs()
+    assert runs.columns[0] == "name" and runs.set_index("name").loc["<first>", "net"] == run.net
     assert "<polyline" in run._repr_html_() and "&lt;first&gt;" in run._repr_html_()
 
 

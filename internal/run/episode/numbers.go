@@ -78,6 +78,12 @@ func (n *Numbers) chooseSymbols(setting Setting) error {
 			n.symbols = append(n.symbols, symbol)
 		}
 	}
+	// A mistyped symbol would earn zeros for ever, but one that is listed on a later day is in order.
+	for _, symbol := range n.symbols {
+		if day := setting.Opening; day.Underlying(symbol, day.Last()) == nil {
+			setting.Notice(fmt.Sprintf("The symbol %.80q has no price as the first day opens. It is shown as 0, and not traded, until it has one; `ingest show TAPE` lists the symbols.", symbol))
+		}
+	}
 	if day := setting.Opening; n.symbols == nil {
 		n.symbols = day.Underlyings(day.Last(), agent.MaxWeights+1)
 		// An index is shown only for want of anything else, as it is beside its options.

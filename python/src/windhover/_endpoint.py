@@ -1,5 +1,6 @@
 """Lets a function be the agent of an ordinary run, as an HTTP endpoint on this machine."""
 
+import functools
 import hashlib
 import hmac
 import inspect
@@ -20,12 +21,17 @@ Decide: TypeAlias = Callable[[Frame], Answer]
 
 
 def name_of(decide: Decide) -> str:
-    return str(getattr(decide, "__name__", type(decide).__name__)).strip("<>")
+    code = _unwrapped(decide)
+    return str(getattr(code, "__name__", type(code).__name__)).strip("<>")
+
+
+def _unwrapped(decide: Decide) -> Decide:
+    return decide.func if isinstance(decide, functools.partial) else decide
 
 
 def version_of(decide: Decide) -> str:
     """A hash of the function's own code, or of its class's, so that an edit makes another agent."""
-    code = getattr(decide, "func", decide)  # what a functools.partial wraps
+    code = _unwrapped(decide)
     try:
         source = inspect.getsource(code if inspect.isroutine(code) else type(code)).encode()
     except (OSError, TypeError):
@@ -46,6 +52,7 @@ class Endpoint(TCPServer):
         self.path = "/?" + secrets.token_hex(16)
         self.url = f"http://127.0.0.1:{self.server_address[1]}{self.path}"
         self.fault: BaseException | None = None
+        self.asked = False
 
     def serve(self, driver: Process) -> None:
         """Answers until the driver ends, and raises whatever the function raised."""
@@ -55,6 +62,7 @@ class Endpoint(TCPServer):
             raise self.fault
 
     def answer(self, request: dict[str, Any]) -> bytes:
+        self.asked = True
         resume = getattr(self.decide, "resume", None)
         for past in request.get("history", []) if resume else []:
             turn = Turn(past["turn"]["actions"], past["turn"].get("journal", ""))

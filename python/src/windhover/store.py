@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from windhover import _commands, _endpoint, _flags, _inputs
@@ -63,10 +63,15 @@ class Store:
             return [tape["name"] for tape in self.command("ingest load", *paths, **flags).get("tapes") or []]
 
     def tapes(self) -> pd.DataFrame:
-        return _listing(self.command("ingest ls")["tapes"])
+        return _listing(self.command("ingest ls")["tapes"], ["name", "date", "events", "bytes", "id"])
 
     def runs(self) -> pd.DataFrame:
-        return _listing(self.command("projector ls")["runs"])
+        leading = ["name", "label", "status", "trust", "date", "days", "fills", "net", "run_id"]
+        return _listing(self.command("projector ls")["runs"], leading)
+
+    def __iter__(self) -> Iterator[str]:
+        """Gives the runs' names."""
+        return (run["name"] for run in self.command("projector ls")["runs"] or [])
 
     def __getitem__(self, name: str) -> Run:
         """Returns a stored run by its name, or the start of its id."""
@@ -77,7 +82,7 @@ class Store:
         name = name or fresh_name("backtest")
         with _commands.scratch() as folder:
             file = None if plan is None else _inputs.plan_file(plan, folder)
-            return Run(self, name, self.command("driver run", tape=tapes, plan=file, name=name, **flags))
+            return _warned_of(Run(self, name, self.command("driver run", tape=tapes, plan=file, name=name, **flags)))
 
     def run(self, decide: _endpoint.Decide, *, tapes: Setting, name: str | None = None, **flags: Setting) -> Run:
         """Runs a function from a frame to a turn.
@@ -85,6 +90,8 @@ class Store:
         If it raises, so does this, and the same call with the same `name` carries on from that frame. An object
         that keeps state is first told of the earlier turns, through its method `resume(frame, turn)`.
         """
+        if not callable(decide):
+            raise TypeError("run takes a function from a frame to a turn; for a plan, call backtest")
         label = _endpoint.name_of(decide)
         name = name or fresh_name(_inputs.file_stem(label))
         usual: dict[str, Setting] = {"label": label, "model": label, "model_version": _endpoint.version_of(decide), "turn_timeout": "24h"}
@@ -97,9 +104,10 @@ class Store:
                 endpoint.serve(driver)
             stdout.seek(0)
             run = Run(self, name, json.load(stdout))
-        if invalid := run.blotter["outcomes"]["invalid"]:
-            _commands.log.warning("%d of the turns were invalid, and became stand-downs. The run's `wakes` say why.", invalid)
-        return run
+        # The version covers the function's source but not what it reads, so the stored result may not be this function's.
+        if not endpoint.asked:
+            raise _commands.BadInput(f"the run {name} is finished, so {label} was not called; give another name, or read store[{name!r}]")
+        return _warned_of(run)
 
     def grid(
         self,
@@ -129,9 +137,21 @@ class Store:
             return Grid(self, name, self.command("driver grid", file, as_="grid", jobs=jobs))
 
 
-def _listing(rows: list[dict[str, Any]] | None) -> pd.DataFrame:
+def _warned_of(run: Run) -> Run:
+    """Says what the command line would have printed beside the net: that the run did not do as it was told."""
+    if invalid := run.blotter["outcomes"]["invalid"]:
+        _commands.log.warning("%d of the turns were invalid, and became stand-downs. The run's `wakes` say why.", invalid)
+    if refusals := [notice for notice in run.blotter["notices"] if notice["kind"] == "refusal"]:
+        commonest = max(refusals, key=lambda notice: notice["count"])
+        count, why = run.blotter["counts"]["refusals"], commonest.get("detail") or commonest.get("code")
+        _commands.log.warning('%d of the orders and actions were refused, such as: %s. `blotter["notices"]` has all.', count, why)
+    return run
+
+
+def _listing(rows: list[dict[str, Any]] | None, leading: list[str]) -> pd.DataFrame:
     import pandas as pd
 
     table = pd.json_normalize(rows or []).drop(columns="score.days", errors="ignore")
     table = table.astype({column: float for column in table if str(column).startswith("pnl.")})
-    return table.rename(columns=lambda column: column.removeprefix("pnl."))
+    table = table.rename(columns=lambda column: column.removeprefix("pnl."))
+    return table.reindex(columns=[*leading, *table.columns.difference(leading)])
