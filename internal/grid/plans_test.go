@@ -159,3 +159,20 @@ func TestASweepOfRealDays(t *testing.T) {
 		t.Errorf("the divisions are %q", got)
 	}
 }
+
+func TestAProgramRunsAgainWhenCodeThatItReachesHasChanged(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, 1)
+	d.Write("bot/agent.sh", ". bot/size.sh\nwhile read -r request; do echo '{\"actions\":[{\"kind\":\"target\",\"weights\":{\"SYN\":'$weight'}}]}'; done\n")
+	d.Write("bot/size.sh", "weight=0.5\n")
+	d.Write("g.yaml", "tapes: [t-*]\nagents: [{spec: 'exec:sh bot/agent.sh', label: bot}]\n")
+	d.submit(4)
+	d.Write("bot/unrelated.sh", "true\n")
+	d.submit(0)
+	before := row(t, d.board(), "bot").MeanR
+	d.Write("bot/size.sh", "weight=0\n")
+	d.submit(1)
+	if after := row(t, d.board(), "bot").MeanR; before == 0 || after != 0 {
+		t.Errorf("it made %v R, and %v once it no longer traded", before, after)
+	}
+}

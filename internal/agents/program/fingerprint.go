@@ -34,7 +34,7 @@ type source struct {
 }
 
 // fingerprint identifies a command by its words, with each source file standing for its
-// contents and other paths for their last part. So a program keeps its identity when it is moved or run on
+// contents and other paths for their last part, and by the code that those import. So a program keeps its identity when it is moved or run on
 // another machine, and loses it when it is edited or given other arguments.
 func fingerprint(command string) (found source, err error) {
 	words, err := shlex.Split(strings.ReplaceAll(command, string(filepath.Separator), "/"))
@@ -45,14 +45,16 @@ func fingerprint(command string) (found source, err error) {
 	if len(words) == 0 {
 		return found, errors.New("exec: needs a command, such as exec:python3 agent.py")
 	}
-	var parts []string
-	folder := ""
+	var parts, scripts []string
+	folder, searched := "", os.Getenv("PYTHONPATH")
 	for i, word := range words {
 		if strings.HasPrefix(strings.TrimLeft(word, "12"), ">") || i > 0 && strings.HasSuffix(words[i-1], ">") {
 			continue
 		}
 		if name, value, assigns := strings.Cut(word, "="); assigns && !strings.Contains(name, "/") {
-			parts, word = append(parts, name), value
+			if parts, word = append(parts, name), value; name == "PYTHONPATH" {
+				searched = value
+			}
 		}
 		path := locate(word, folder)
 		if i > 0 && words[i-1] == "cd" {
@@ -81,11 +83,18 @@ func fingerprint(command string) (found source, err error) {
 			if err != nil {
 				return found, fmt.Errorf("cannot read the program: %w", err)
 			}
-			parts = append(parts, hash.String())
+			parts, scripts = append(parts, hash.String()), append(scripts, file)
 			found.files++
 		}
 	}
-	found.id, err = canon.ID(parts)
+	if found.id, err = canon.ID(parts); err != nil {
+		return found, err
+	}
+	imported, err := importedBy(scripts, folder, searched)
+	if err != nil {
+		return found, err
+	}
+	err = found.include(imported)
 	return found, err
 }
 
