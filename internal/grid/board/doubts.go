@@ -62,6 +62,7 @@ func (c *contest) reservations(in *Input) string {
 	if len(c.leader.Given) > 0 {
 		all = append(all, "it was "+GivenWords(c.leader.Given)+", which may hold hindsight")
 	}
+	all.addIf(c.leader.Counts.Provisional > 0, "it rests on "+spell.Plural(c.leader.Counts.Provisional, "provisional run"))
 	// Whoever runs a grid can cut a rival's connection.
 	lost := 0
 	for i := range c.rows[1:] {
@@ -78,6 +79,7 @@ func (c *contest) reservations(in *Input) string {
 func (w *WalkForward) reservations(in *Input) string {
 	var all doubts
 	all.addIf(w.Trust == projector.SelfDeclared, "with self-declared picks")
+	all.addIf(w.provisional, "with provisional picks")
 	all.addIf(w.online, "with picks that "+OnlineWords)
 	all.addIf(in.SupersededVariants+in.DroppedTapes.Real+in.DroppedTapes.Synthetic > 0, "without variants or tapes that were dropped after their results were known")
 	all.addIf(in.DroppedAttempts > 0, "without "+spell.Plural(in.DroppedAttempts, "other attempt")+" on these days")

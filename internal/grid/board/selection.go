@@ -22,8 +22,8 @@ type WalkForward struct {
 	// Cumulative is the running sum of the stitched R.
 	Cumulative []Point `json:"cumulative"`
 
-	// online says that some pick had the network.
-	online bool
+	// These say that some pick had the network, or a run that is provisional.
+	online, provisional bool
 }
 
 // Pick is the variant that was chosen for one test window, and how it then did.
@@ -102,7 +102,7 @@ func (d *Division) walkForward(variants []variant, windows Windows) (*WalkForwar
 			From: dates[from], To: dates[to-1], Label: pick.Label, SwitchR: tidy(cost),
 			TrainMeanR: tidy(stats.Describe(pick.days[from-windows.Train : from]).Mean), MeanR: tidy(stats.Describe(days).Mean),
 		})
-		walk.online = walk.online || pick.Online
+		walk.online, walk.provisional = walk.online || pick.Online, walk.provisional || pick.Counts.Provisional > 0
 		walk.Trust, stitched = walk.Trust.Weaker(pick.Trust), append(stitched, days...)
 	}
 	walk.Mean, walk.P = meanOf(stitched), tidy(stats.SignFlip(stitched))

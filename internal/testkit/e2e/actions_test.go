@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
 	"github.com/windhover-sim/windhover/projector"
@@ -149,4 +150,17 @@ func TestPricesAdjustedForALaterReverseSplitAreNotCertified(t *testing.T) {
 	wantStatus(t, run(w, "--tape", "adjusted-20240305", "--plan", plan), projector.Certified, "")
 	wantStatus(t, before("adjusted"), projector.Provisional, "on 2024-03-06 the prices")
 	verifyElsewhere(t, w, "cheap")
+}
+
+func TestAVerdictSaysThatItsWinnerIsProvisional(t *testing.T) {
+	t.Parallel()
+	w, csv := e2e.New(t), barHeader
+	for day := range 18 {
+		csv += rows(time.Date(2024, 2, 20+day, 14, 30, 0, 0, time.UTC), "XYZ", 5, phases(flatBar("20", 900_000), "10:05", flatBar("21", 900_000), "10:15", flatBar("20", 900_000)))
+	}
+	load(w, "xyz", csv)
+	w.Write("p.kestrel", "PLAN p\n  WHEN time >= 10:00\n  DO buy 4000 shares @ market\n  EXIT time >= 10:10\n")
+	w.Run("ingest", "actions", w.Write("actions.csv", actionsHeader+"2024-03-08,XYZ,0.1,\n"))
+	board := w.Run("driver", "grid", w.Write("g.yaml", "tapes: [xyz-*]\nagents: [plan:p.kestrel]\nwalk-forward: {train: 3d, test: 3d}\n"))
+	wantWords(t, strings.Join(strings.Fields(board), " "), "p wins, though it rests on 1 provisional run:", "Walk-forward, with provisional picks, makes")
 }
