@@ -32,9 +32,28 @@ func (s *setup) admitPlan(ctx context.Context, name string, survey *Survey, alon
 	if err := document.Admit(tapes); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
+	if err := refuseUnbound(name, document, survey); err != nil {
+		return err
+	}
 	// Only a tape of a later format can hold a future, and the others are not worth opening for this.
 	if s.Meta().Judge.Account != bus.MarginAccount && s.tapes[0].Header.Format() > 1 {
 		return refuseFutures(name, document, survey.opening())
+	}
+	return nil
+}
+
+// refuseUnbound refuses a plan that leaves its symbol to tapes which have several. The engine would
+// disarm it, or give it whichever had the day's first price.
+func refuseUnbound(name string, document *lang.Document, survey *Survey) error {
+	for _, plan := range document.Plans {
+		traded := plan.Symbols()
+		if plan.Using != nil || len(traded) == 1 && traded[0] != "" || !lang.NeedsSymbol(traded, plan.Triggers()) {
+			continue
+		}
+		if several := survey.underlyings(); len(several) > 1 {
+			return errkind.BadInput.Errorf("%s: plan %s does not say what it is about, and the tapes have several symbols, among them %s and %s; "+
+				"give it a line such as `USING exec %[3]s`, or a UNIVERSE and `USING each`", name, plan.Name, several[0], several[1])
+		}
 	}
 	return nil
 }

@@ -21,22 +21,50 @@ type Survey struct {
 	store *store.Store
 	days  [][]*store.Tape
 	// opening is the first day, read through its first minutes.
-	opening          func() *market.Day
+	opening func() *market.Day
+	// underlyings names up to two, from the opening of the first day or else of the one with most tapes of prices.
+	underlyings      func() []string
 	symbols, signals map[string]bool
 }
 
 // Survey takes at least one day, and reads nothing yet.
 func (r Runner) Survey(ctx context.Context, days [][]*store.Tape) *Survey {
 	s := &Survey{ctx: ctx, store: r.Store, days: days, symbols: map[string]bool{}, signals: map[string]bool{}}
-	s.opening = sync.OnceValue(func() *market.Day {
-		first := s.day(0)
-		if first.Live() {
-			return first.Begin()
+	s.opening = sync.OnceValue(func() *market.Day { return s.openingOf(0) })
+	s.underlyings = sync.OnceValue(func() []string {
+		day := s.opening()
+		if widest := s.widest(); widest > 0 && len(day.Underlyings(day.Last(), 2)) < 2 {
+			day = s.openingOf(widest)
 		}
-		day, _ := first.Opening(ctx)
-		return day
+		return day.Underlyings(day.Last(), 2)
 	})
 	return s
+}
+
+func (s *Survey) openingOf(index int) *market.Day {
+	tapes := s.day(index)
+	if tapes.Live() {
+		return tapes.Begin()
+	}
+	day, _ := tapes.Opening(s.ctx)
+	return day
+}
+
+// widest returns the index of the first day that merges most tapes of prices.
+func (s *Survey) widest() (index int) {
+	most := 0
+	for i, tapes := range s.days {
+		priced := 0
+		for _, t := range tapes {
+			if !t.Header.SideOnly {
+				priced++
+			}
+		}
+		if priced > most {
+			index, most = i, priced
+		}
+	}
+	return index
 }
 
 func (s *Survey) day(index int) loop.Day { return SourcesOf(s.store, s.days[index]) }

@@ -120,8 +120,7 @@ func (p *plan) compile() {
 // chooseSymbol makes a plan without USING about the one symbol that its tickets name, if they do.
 func (p *plan) chooseSymbol(triggers []*lang.Expr) {
 	symbols := p.def.Symbols()
-	p.needsSymbol = slices.Contains(symbols, "") ||
-		slices.ContainsFunc(triggers, func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsDefault) })
+	p.needsSymbol = lang.NeedsSymbol(symbols, triggers)
 	if p.using == nil && len(symbols) == 1 && symbols[0] != "" {
 		p.exec = symbols[0]
 	}

@@ -87,7 +87,7 @@ func (x *Expr) tooFine(hours instrument.Hours, interval func(string) time.Durati
 	if x.Op == OpOf {
 		symbol = x.Text
 	}
-	if (x.Start != nil || x.form == formRange && x.Length.Value != 0) && (finest == nil || x.Length.Value < finest.Length.Value) {
+	if (x.Start != nil || x.form == formSpan || x.form == formRange && x.Length.Value != 0) && (finest == nil || x.Length.Value < finest.Length.Value) {
 		finest = x
 	}
 	for _, arg := range x.Args {

@@ -35,3 +35,8 @@ func (doc *Document) OnlySymbols() (symbols []string, only bool) {
 	}
 	return symbols, len(doc.Universes) == 0
 }
+
+// NeedsSymbol reports whether any of a plan's Symbols or Triggers leaves its instrument unnamed.
+func NeedsSymbol(traded []string, triggers []*Expr) bool {
+	return slices.Contains(traded, "") || slices.ContainsFunc(triggers, func(x *Expr) bool { return x.Reads.Any(ReadsDefault) })
+}

@@ -21,6 +21,7 @@ func TestAPlanThatCouldNotWorkIsRefusedBeforeItRuns(t *testing.T) {
 	}
 	when := func(trigger string) string { return planOf("WHEN " + trigger + "; DO buy 100 shares @ market") }
 	refuses("line 2, column 15: `sma(10,1m)` is finer than the tape's bars of 5m", when("spot > sma(10,1m)"))
+	refuses("`velocity(1m)` is finer than the tape's bars of 5m", when("velocity(1m) > 0.1%"))
 	refuses("`HISTORY 2d`", when("spot > sma(200,5m)"))
 	refuses("needs 2 earlier sessions, and the last day has 1", when("spot > sma(200,5m)")+"HISTORY 5d")
 	refuses("within the session, 09:30 to 16:00", when("spot > high(18:00..09:30)"))
@@ -39,6 +40,28 @@ func TestAPlanThatCouldNotWorkIsRefusedBeforeItRuns(t *testing.T) {
 	// No refusal has taken the name, and the stored day before is enough.
 	if got := run(w, "--name", "r", "--tape", "day-20240306", "--plan", w.Write("p.kestrel", when("spot >= sma(100,5m)")+"HISTORY 5d")); len(got.Fills) != 1 {
 		t.Errorf("%d fills", len(got.Fills))
+	}
+}
+
+func TestAPlanThatNamesNoSymbolIsRefusedOnTapesOfSeveral(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	// ABC starts a day later, and its first price comes after XYZ's.
+	load(w, "xyz", quoteHeader+ticksOf("XYZ", 2, 0, everyDay))
+	load(w, "abc", quoteHeader+rows(open.Add(24*time.Hour+time.Second), "ABC", 1, phases("50,50.02,1000,1000")))
+	const refusal = "plan p does not say what it is about, and the tapes have several symbols, among them XYZ and ABC"
+	both := []string{"--tape", "xyz-*", "--tape", "abc-*", "--plan", "p.kestrel"}
+	for _, clauses := range []string{"WHEN spot > 1; DO buy 1 shares XYZ @ market; ALSO buy 1 shares ABC @ market", "DO buy 1 shares @ market"} {
+		w.Write("p.kestrel", planOf(clauses))
+		w.Refuses(2, refusal, append([]string{"driver", "run"}, both...)...)
+		w.Refuses(2, refusal, "driver", "grid", w.Write("g.yaml", "tapes: [xyz-*, abc-*]\ntogether: true\nagents: [plan:p.kestrel]\n"))
+	}
+	w.Run("driver", "grid", w.Write("apart.yaml", "tapes: [xyz-*, abc-*]\nagents: [plan:p.kestrel]\n"))
+	for _, clauses := range []string{"USING exec ABC; DO buy 1 shares @ market", "WHEN spot > 1; DO buy 1 shares ABC @ market"} {
+		w.Write("p.kestrel", planOf(clauses))
+		if got := run(w, both...); len(got.Fills) != 1 || got.Fills[0].Instrument != "ABC" {
+			t.Errorf("%s makes\n%s", clauses, trades(got))
+		}
 	}
 }
 
