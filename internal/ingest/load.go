@@ -266,8 +266,12 @@ func (p *Prepared) storeTape(ctx context.Context, s *store.Store, name string, m
 	if err != nil {
 		return nil, false, err
 	}
-	if load := p.assembler.ahead.take(made, name); load != nil {
+	commit := func(load *store.TapeLoad) (*store.Tape, bool, error) {
+		load.SetUnlabelled(p.assembler.notes[made.header.Date].Unlabelled)
 		return load.Commit(ctx, made.header, made.seal, note)
+	}
+	if load := p.assembler.ahead.take(made, name); load != nil {
+		return commit(load)
 	}
 	load, err := s.LoadTape(ctx, name)
 	if err != nil {
@@ -284,5 +288,5 @@ func (p *Prepared) storeTape(ctx context.Context, s *store.Store, name string, m
 			return nil, false, err
 		}
 	}
-	return load.Commit(ctx, made.header, made.seal, note)
+	return commit(load)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
@@ -106,6 +107,7 @@ func admitMasked(ctx context.Context, s *store.Store, tapes []*store.Tape) (days
 func (a *assembler) addMasked(ctx context.Context, s *store.Store, original maskedDay, disguise *mask.Mask) error {
 	notes := a.notes.Day(original.Header.Date)
 	notes.State(feed.Facts{Session: &original.Header.Session, Adjusted: original.Header.Adjusted})
+	notes.Unlabelled = time.Duration(original.UnlabelledMs) * time.Millisecond
 	day := disguise.Day(original.expiries, notes)
 	err := EachBlock(ctx, s, original.Tape, func(block *tape.Block) error {
 		events, err := day.Events(block)

@@ -68,7 +68,7 @@ func TestAMaskedFutureStaysOnItsTick(t *testing.T) {
 	for seed := range uint64(8) {
 		listed, events := contents(t, s, masked(t, s, original, mask.Options{Seed: seed}, fmt.Sprint("m", seed)))
 		quote, tick := events[0].Quote(), listed[0].Tick(0)
-		worth := float64(tick) * float64(listed[0].Terms.Multiplier) / (15625 * 1000 * instrument.One)
+		worth := float64(tick) * float64(listed[0].Terms.Multiplier) / (15625 * 1000 * fixed.QtyScale)
 		if quote.Bid != 6977*tick || quote.Ask != 6978*tick || worth < 0.4999 || worth > 1.0001 {
 			t.Errorf("seed %d gives %+v of %+v", seed, quote, listed[0])
 		}

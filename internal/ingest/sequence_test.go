@@ -114,7 +114,8 @@ func TestLevelsAndQuotesByTheMinuteStandAtTheirTimesAndTheLoadSaysSo(t *testing.
 		given, settled feed.Options
 	}{
 		{walked("ts,price", func(b walkedBar) string { return cellsAt(b.start, b.close) }), "give --stamp open", feed.Options{Symbol: "SPX"}, feed.Options{Symbol: "SPX", Stamp: feed.StampOpen}},
-		{walked("ts,bid,ask", func(b walkedBar) string { return cellsAt(b.start, b.low, b.high) }), "give --interval", feed.Options{Symbol: "XYZ"}, feed.Options{Symbol: "XYZ", Interval: 5 * time.Minute}},
+		{walked("ts,bid,ask", func(b walkedBar) string { return cellsAt(b.start, b.low, b.high) }), "give --stamp open", feed.Options{Symbol: "XYZ"}, feed.Options{Symbol: "XYZ", Interval: 5 * time.Minute}},
+		{walked("ts,bid,ask", func(b walkedBar) string { return cellsAt(b.start, b.low, b.high) }), "give --stamp open", feed.Options{Symbol: "XYZ"}, feed.Options{Symbol: "XYZ", Stamp: feed.StampOpen}},
 	} {
 		first := func(options feed.Options) (tape.Event, string) {
 			p := prepare(t, files(t, "a", c.text).with(options))

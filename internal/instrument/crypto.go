@@ -3,6 +3,8 @@ package instrument
 import (
 	"slices"
 	"strings"
+
+	"github.com/windhover-sim/windhover/fixed"
 )
 
 var (
@@ -16,7 +18,7 @@ var (
 	cryptoTicks = mustTicks("0.000001, 0.00001 from 0.1, 0.0001 from 1, 0.001 from 10, 0.01 from 100")
 )
 
-const cheapCoinStep = One / 10_000
+const cheapCoinStep = fixed.QtyScale / 10_000
 
 // parsePair reads BTCUSD, BTC-USD, BTC/USD or BTC_USD. It is certain if nothing but a crypto pair could look so.
 func parsePair(symbol string) (pair Instrument, certain, ok bool) {
@@ -31,7 +33,7 @@ func parsePair(symbol string) (pair Instrument, certain, ok bool) {
 		if ok && !isKnown { // ARBUSD is ARB in dollars, and not AR in BUSD
 			continue
 		}
-		terms := Terms{Ticks: cryptoTicks, Multiplier: One, Step: cheapCoinStep, Currency: quote}
+		terms := Terms{Ticks: cryptoTicks, Multiplier: fixed.QtyScale, Step: cheapCoinStep, Currency: quote}
 		if slices.Contains(dearCoins, base) {
 			terms.Step = 1
 		}

@@ -106,7 +106,7 @@ func (c *Catalog) Add(kind Kind, name string, spec Spec) error {
 	case kind == Crypto && isPair:
 		name, p.terms = pair.Symbol, pair.Terms
 	case kind == Crypto:
-		p.terms = Terms{Ticks: cryptoTicks, Multiplier: One, Step: cheapCoinStep, Currency: USD}
+		p.terms = Terms{Ticks: cryptoTicks, Multiplier: fixed.QtyScale, Step: cheapCoinStep, Currency: USD}
 	case kind == Option:
 		p.terms = Terms{Currency: USD} // the rest is as the symbol implies
 	case kind == Future && builtIn()[name] != nil:
@@ -165,7 +165,7 @@ func (c *Catalog) amend(p *product, spec Spec) (err error) {
 			return fmt.Errorf("%.40q is not a %s: give a number above zero, of up to eight decimals", size.text, size.name)
 		}
 	}
-	return (&Terms{Multiplier: cmp.Or(t.Multiplier, 100*One), Step: cmp.Or(t.Step, One)}).checkSizes()
+	return (&Terms{Multiplier: cmp.Or(t.Multiplier, 100*fixed.QtyScale), Step: cmp.Or(t.Step, fixed.QtyScale)}).checkSizes()
 }
 
 func (p *product) amendFuture(spec Spec) error {

@@ -47,7 +47,7 @@ func future(tick string, multiplier int64, lastDay lastDayRule, byYear margins) 
 	for _, margin := range byYear {
 		p.margins = append(p.margins, change[fixed.Money]{NewDate(margin[0], time.January, 1), fixed.Money(margin[1]) * fixed.Dollar})
 	}
-	p.terms = Terms{Ticks: mustTicks(tick), Multiplier: multiplier * One, Step: One, Currency: USD, Margin: p.margins[0].value}
+	p.terms = Terms{Ticks: mustTicks(tick), Multiplier: multiplier * fixed.QtyScale, Step: fixed.QtyScale, Currency: USD, Margin: p.margins[0].value}
 	return p
 }
 

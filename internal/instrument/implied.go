@@ -3,6 +3,8 @@ package instrument
 import (
 	"strings"
 	"time"
+
+	"github.com/windhover-sim/windhover/fixed"
 )
 
 // A tape states no terms for a US share, index or option whose terms are those that its symbol implies here.
@@ -15,7 +17,7 @@ var (
 	nickelTicks = mustTicks("0.05, 0.1 from 3")
 )
 
-var shareTerms = Terms{Ticks: shareTicks, Multiplier: One, Step: One, Currency: USD}
+var shareTerms = Terms{Ticks: shareTicks, Multiplier: fixed.QtyScale, Step: fixed.QtyScale, Currency: USD}
 
 // NewShare returns a US share.
 func NewShare(ticker string) Instrument {
@@ -28,7 +30,7 @@ func NewIndex(ticker string) Instrument {
 }
 
 func optionTerms(root string, expiry Date) Terms {
-	terms := Terms{Ticks: optionTicks(root, expiry), Multiplier: 100 * One, Step: One, Currency: USD, OnFuture: UnderlyingOf(root) == "VIX"}
+	terms := Terms{Ticks: optionTicks(root, expiry), Multiplier: 100 * fixed.QtyScale, Step: fixed.QtyScale, Currency: USD, OnFuture: UnderlyingOf(root) == "VIX"}
 	// Until February 2015 a monthly's symbol gave the Saturday after its last session.
 	terms.Settles = USExchangeDays.onOrBefore(expiry)
 	terms.LastDay = terms.Settles
@@ -36,7 +38,7 @@ func optionTerms(root string, expiry Date) Terms {
 		terms.LastDay, terms.Opening = USExchangeDays.before(terms.Settles, 1), openingSymbols[root]
 	}
 	if isMini(root) {
-		terms.Multiplier = 10 * One
+		terms.Multiplier = 10 * fixed.QtyScale
 	} else {
 		terms.Unknown = isAdjusted(root)
 	}

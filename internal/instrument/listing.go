@@ -149,12 +149,12 @@ func (i *Instrument) check() error {
 
 // checkSizes makes sure that every quantity, and its priced units, have at most eight decimals.
 func (t *Terms) checkSizes() error {
-	switch units, fits := fixed.MulDiv(t.Multiplier, max(t.Step, 0), One); {
-	case t.Multiplier <= 0 || t.Multiplier > largestMultiplier*One:
+	switch units, fits := fixed.MulDiv(t.Multiplier, max(t.Step, 0), fixed.QtyScale); {
+	case t.Multiplier <= 0 || t.Multiplier > largestMultiplier*fixed.QtyScale:
 		return fmt.Errorf("its multiplier must be above 0 and at most %.0f", largestMultiplier)
-	case t.Step <= 0 || t.Step > 1e6*One:
+	case t.Step <= 0 || t.Step > 1e6*fixed.QtyScale:
 		return errors.New("its step must be from 0.00000001 to 1000000")
-	case !fits || units != fixed.Scale(t.Multiplier, t.Step, One, true):
+	case !fits || units != fixed.Scale(t.Multiplier, t.Step, fixed.QtyScale, true):
 		return errors.New("its step times its multiplier must have at most eight decimals, and be below 90 billion")
 	}
 	return nil

@@ -7,7 +7,7 @@ import (
 )
 
 // Multiplier is the number of priced units in a quantity of one.
-func (i *Instrument) Multiplier() fixed.Qty { return fixed.Qty(i.Terms.Multiplier) / One }
+func (i *Instrument) Multiplier() fixed.Qty { return fixed.Qty(i.Terms.Multiplier) / fixed.QtyScale }
 
 // Qty returns the quantity that so many lots make.
 func (i *Instrument) Qty(lots fixed.Lots) fixed.Qty {

@@ -2,16 +2,13 @@ package instrument
 
 import "github.com/windhover-sim/windhover/fixed"
 
-// One is a multiplier or a step of 1. Both are held in hundred-millionths.
-const One = fixed.QtyScale
-
 // USD is the currency of US markets, and of pairs that are priced in a dollar stablecoin.
 const USD = "USD"
 
 // Terms are the rules by which an instrument trades and settles, as they stood on the day of its tape.
 type Terms struct {
 	Ticks TickTable
-	// Multiplier is the number of priced units in a quantity of one, and Step is the smallest quantity.
+	// Multiplier is the number of priced units in a quantity of one, and Step is the smallest quantity. In both, 1 is fixed.QtyScale.
 	Multiplier, Step int64
 	Currency         string
 	// Margin is what one futures contract ties up.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -102,10 +103,11 @@ const checkedWindows = 4
 
 // CheckMerges reads the start of each kind of merged day, so that tapes which hold the same
 // instrument are refused before a run is made of them. One that they list late stops the run there.
+// It also refuses a grid of prices that may be early beside the day's others.
 func CheckMerges(ctx context.Context, s *store.Store, days [][]*store.Tape) error {
 	checked, enough := map[string]bool{}, errors.New("enough was read")
 	for _, tapes := range days {
-		if len(tapes) == 1 {
+		if len(tapes) == 1 && tapes[0].UnlabelledMs == 0 {
 			continue
 		}
 		var names []string
@@ -114,7 +116,7 @@ func CheckMerges(ctx context.Context, s *store.Store, days [][]*store.Tape) erro
 				return err
 			}
 			series, _ := SeriesOf(t.Name, t.Header.Date)
-			names = append(names, series)
+			names = append(names, fmt.Sprint(series, " ", t.UnlabelledMs))
 		}
 		day, kind := loop.Day(SourcesOf(s, tapes)), strings.Join(names, "\n")
 		if err := day.Check(); err != nil {
@@ -123,6 +125,9 @@ func CheckMerges(ctx context.Context, s *store.Store, days [][]*store.Tape) erro
 			continue
 		}
 		checked[kind] = true
+		if err := checkLabels(ctx, s, tapes); err != nil {
+			return err
+		}
 		windows := 0
 		stop := func() error {
 			if windows++; windows == checkedWindows {

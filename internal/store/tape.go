@@ -25,6 +25,8 @@ type Tape struct {
 	// Bytes is the size of a sealed tape's blocks.
 	Bytes   int64     `json:"bytes,omitzero"`
 	Created time.Time `json:"created"`
+	// UnlabelledMs is the step of any levels or quotes on a grid whose load was not told whether they stood at their times.
+	UnlabelledMs int64 `json:"unlabelled_ms,omitzero"`
 
 	// Log is the key of the tape's records. End and SummaryEnd are set by the seal.
 	Log        string           `json:"log"`

@@ -117,6 +117,9 @@ func (l *TapeLoad) unlessOvertaken(ctx context.Context, failure error) error {
 	return failure
 }
 
+// SetUnlabelled gives the tape its UnlabelledMs, before Commit.
+func (l *TapeLoad) SetUnlabelled(step time.Duration) { l.tape.UnlabelledMs = step.Milliseconds() }
+
 // Commit makes the tape visible. If the name already has the same content, that tape is returned
 // and fresh is false; if it has other content, the error is ErrTaken.
 func (l *TapeLoad) Commit(ctx context.Context, header tape.Header, seal tape.Seal, summary []byte) (t *Tape, fresh bool, err error) {

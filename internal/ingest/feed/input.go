@@ -165,6 +165,9 @@ func (in *Input) Emit(rows *Rows) error {
 	}
 	layout, reading := rows.layout, &in.reading
 	in.layout, reading.Format, reading.Remark = layout, layout.Name, cmp.Or(rows.remark, reading.Remark)
+	for _, day := range batch.Notes {
+		day.Unlabelled = layout.Unlabelled
+	}
 	reading.Rows, reading.Revised = reading.Rows+rows.count, reading.Revised || rows.revised
 	if rows.sawInterval != 0 {
 		reading.Interval, reading.Stamp = rows.sawInterval, rows.stamp

@@ -142,6 +142,8 @@ type Layout struct {
 	Sampled bool
 	// ClosingPrices says that a row's one price is the last of an interval, which it is moved to the end of.
 	ClosingPrices bool
+	// Unlabelled is the step of levels or quotes on a grid, of which nothing says whether they stood at their times.
+	Unlabelled time.Duration
 
 	// PricePlaces and StrikePlaces are how many decimals were shifted by: 4 for dollars × 10,000.
 	PricePlaces, StrikePlaces int

@@ -159,7 +159,7 @@ func (r *Rows) lookUp(text string, day instrument.Date) (*listing, error) {
 }
 
 func (r *Rows) leftOut() *listing {
-	return &listing{home: r.in.Calendar(), calendar: r.in.Calendar(), step: instrument.One}
+	return &listing{home: r.in.Calendar(), calendar: r.in.Calendar(), step: fixed.QtyScale}
 }
 
 func (r *Rows) list(asset instrument.Instrument, day instrument.Date) (*listing, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
@@ -76,6 +77,8 @@ type DayNotes struct {
 	Dropped Dropped
 	// PastClose says that a source went on beyond the session's end.
 	PastClose bool
+	// Unlabelled is the longest of the sources' layouts.
+	Unlabelled time.Duration
 	stated
 	prior, official claims
 }
@@ -123,6 +126,7 @@ func (n *Notes) Merge(other Notes) {
 		day := n.Day(date)
 		day.Dropped.Add(from.Dropped)
 		day.PastClose = day.PastClose || from.PastClose
+		day.Unlabelled = max(day.Unlabelled, from.Unlabelled)
 		day.merge(&from.stated)
 		for symbol, claim := range from.prior {
 			day.prior.add(symbol, claim)

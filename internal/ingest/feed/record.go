@@ -22,7 +22,7 @@ type Record struct {
 	Values [maxFields]int64
 	// filled holds each field with a value, and blank each whose cell was empty.
 	filled, blank Fields
-	// fractional holds the sizes that are not whole. What they have beyond that is in fractions, as parts of instrument.One.
+	// fractional holds the sizes that are not whole. What they have beyond that is in fractions, as parts of fixed.QtyScale.
 	fractional Fields
 	fractions  [Volume + 1]int64
 	timeKind   notation.TimeKind

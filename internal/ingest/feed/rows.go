@@ -208,7 +208,7 @@ func (r *Rows) endRecord() (err error) {
 // addEvents makes the row's events. It may hold a bar or a trade as well as a quote.
 func (r *Rows) addEvents(event *tape.Event, listed *listing) error {
 	row, isBar := &r.Row, r.Row.isBar()
-	if row.fractional != 0 || listed.step != instrument.One || !r.volumes.proven && row.filled&(BarFields|1<<Price) != 0 {
+	if row.fractional != 0 || listed.step != fixed.QtyScale || !r.volumes.proven && row.filled&(BarFields|1<<Price) != 0 {
 		r.settleSizes(listed)
 	}
 	isEmptySample := event.Interval != 0 && row.blank&QuoteFields != 0 && (row.blank|row.filled)&(BarFields|1<<Price) == 0
@@ -263,7 +263,7 @@ func (r *Rows) settleSizes(listed *listing) {
 	if !r.volumes.proven && row.filled&(BarFields|1<<Price) != 0 {
 		r.tallyVolume(listed)
 	}
-	if row.fractional != 0 || listed.step != instrument.One {
+	if row.fractional != 0 || listed.step != fixed.QtyScale {
 		row.countLots(listed.step)
 	}
 }

@@ -21,12 +21,12 @@ func (r *Rows) parseSize(field Field, text []byte) (int64, error) {
 		}
 	}
 	fine, err := notation.ParseNumber(text, fixed.QtyPlaces, r.layout.Decimal)
-	whole, fraction := fine/instrument.One, fine%instrument.One
+	whole, fraction := fine/fixed.QtyScale, fine%fixed.QtyScale
 	if errors.Is(err, notation.ErrTooLarge) {
 		whole, err = notation.ParseNumber(text, 0, r.layout.Decimal)
 	}
 	switch {
-	case fine == -instrument.One && field == Volume && r.in.Volume != LiteralVolume:
+	case fine == -fixed.QtyScale && field == Volume && r.in.Volume != LiteralVolume:
 		r.volumes.hasUnknown = true
 		return tape.Absent, nil
 	case fine < 0 || whole < 0:
@@ -42,7 +42,7 @@ func (r *Rows) parseSize(field Field, text []byte) (int64, error) {
 func (r *Record) exactSize(field Field) float64 {
 	size := float64(r.Or(field))
 	if r.fractional&r.filled&(1<<field) != 0 {
-		size += float64(r.fractions[field]) / instrument.One
+		size += float64(r.fractions[field]) / fixed.QtyScale
 	}
 	return size
 }
@@ -57,7 +57,7 @@ func (r *Record) countLots(step int64) {
 		if r.fractional&(1<<field) != 0 {
 			rest += uint64(r.fractions[field])
 		}
-		high, low := bits.Mul64(uint64(r.Values[field]), instrument.One)
+		high, low := bits.Mul64(uint64(r.Values[field]), fixed.QtyScale)
 		low, carry := bits.Add64(low, rest, 0)
 		lots := uint64(math.MaxInt64)
 		if high+carry < uint64(step) {

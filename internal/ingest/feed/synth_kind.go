@@ -18,7 +18,7 @@ type synthKind struct {
 var synthKinds = map[instrument.Kind]synthKind{
 	instrument.Share:  {100 * fixed.Dollar, fixed.Cent, 100},
 	instrument.Future: {5000 * fixed.Dollar, 25 * fixed.Cent, 5},
-	instrument.Crypto: {50_000 * fixed.Dollar, fixed.Cent, instrument.One / 8},
+	instrument.Crypto: {50_000 * fixed.Dollar, fixed.Cent, fixed.QtyScale / 8},
 }
 
 const (

@@ -81,7 +81,7 @@ func (r *Rows) tallyVolume(listed *listing) {
 	if tally.traded++; volume < 1 {
 		tally.belowOne++
 	}
-	tally.proven = r.layout.VolumeUnit != ChosenUnit && (volume >= roundLot || volume*price >= trueWorth || listed.step < instrument.One)
+	tally.proven = r.layout.VolumeUnit != ChosenUnit && (volume >= roundLot || volume*price >= trueWorth || listed.step < fixed.QtyScale)
 }
 
 // volumeFault judges the source by its rows so far.

@@ -44,12 +44,12 @@ func (p *plan) size(o *order, size lang.Size, l *levels) *bus.Why {
 		if size.Kind == lang.Risk {
 			each = p.risk(l, each, o.direction())
 		}
-		qty = qty.Over(each.Abs()).Over(number.Reduced(o.Book.Terms.Multiplier, instrument.One))
+		qty = qty.Over(each.Abs()).Over(number.Reduced(o.Book.Terms.Multiplier, fixed.QtyScale))
 	}
 	if !qty.Known() {
 		return &bus.Why{Code: bus.WhySizeUnknown}
 	}
-	lots := qty.Over(number.Reduced(o.Book.Terms.Step, instrument.One)).Scaled(1, false)
+	lots := qty.Over(number.Reduced(o.Book.Terms.Step, fixed.QtyScale)).Scaled(1, false)
 	if o.Qty = fixed.Lots(min(lots, fixed.MaxLots)); o.Qty <= 0 {
 		return &bus.Why{Code: bus.WhySizeZero}
 	}

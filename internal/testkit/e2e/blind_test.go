@@ -91,3 +91,37 @@ func TestTheClockIsNewYorksOnAnyHost(t *testing.T) {
 		}
 	}
 }
+
+func TestAResampledSeriesCannotForetellFinerPrices(t *testing.T) {
+	t.Parallel()
+	// The share follows the index, and both jump at 10:04. Resampled to five minutes, the index shows that at 10:00.
+	shares := barHeader + rows(open, "XYZ", 1, phases(flatBar("100", 9000), "10:04", flatBar("110", 9000)))
+	for name, resampled := range map[string]string{
+		"levels": "ts,symbol,price\n" + rows(open, "SPX", 5, phases("100", "10:00", "110")),
+		"quotes": "ts,symbol,bid,ask\n" + rows(open, "ABC", 5, phases("100,100.02", "10:00", "110,110.02")),
+		"both":   "ts,symbol,price,bid,ask\n" + rows(open, "SPX", 5, phases("100,,", "10:00", "110,,")) + rows(open, "ABC", 5, phases(",100,100.02")),
+	} {
+		w := e2e.New(t)
+		signal := map[bool]string{true: "ABC", false: "SPX"}[name == "quotes"]
+		plan := w.Write("p.kestrel", planOf("USING signal "+signal+" exec XYZ; WHEN spot > 105; DO buy 100 shares @ market"))
+		load(w, "fine", shares)
+		load(w, "coarse", barHeader+rows(open, "XYZ", 5, phases(flatBar("100", 9000), "10:00", "100,110,100,110,9000", "10:05", flatBar("110", 9000))))
+		load(w, "unsaid", resampled)
+		load(w, "moved", resampled, "--stamp", "open")
+		load(w, "polled", resampled, "--stamp", "close")
+		const refusal = "at steps of 5 minutes, and nothing shows when they were known, so they may foretell the finer prices of XYZ"
+		w.Refuses(2, refusal, "driver", "run", "--tape", "unsaid-*", "--tape", "fine-*", "--plan", plan)
+		w.Refuses(2, refusal, "driver", "grid", w.Write("g.yaml", "tapes: [unsaid-*, fine-*]\ntogether: true\nagents: [plan:p.kestrel]\n"))
+		for tapes, want := range map[[2]string]string{{"moved", "fine"}: "110.01", {"unsaid", "coarse"}: "110.01", {"polled", "fine"}: "100.01"} {
+			if got := run(w, "--tape", tapes[0]+"-*", "--tape", tapes[1]+"-*", "--plan", plan); len(got.Fills) != 1 || got.Fills[0].Price.String() != want {
+				t.Errorf("%s, %s: want a fill at %s, got\n%s", name, tapes, want, trades(got))
+			}
+		}
+		if name == "levels" {
+			w.Run("ingest", "load", "unsaid.csv", "fine.csv", "--name", "joint")
+			w.Refuses(2, refusal, "driver", "run", "--tape", "joint-*", "--plan", plan)
+			w.Run("ingest", "mask", "joint-*", "--seed", "1", "--name", "masked")
+			w.Refuses(2, "may foretell", "driver", "run", "--tape", "masked-*", "--agent", "baseline:hold")
+		}
+	}
+}

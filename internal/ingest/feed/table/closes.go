@@ -24,26 +24,38 @@ func (t *Table) settleCloses() error {
 	stamp, isTimed := cmp.Or(t.in.Stamp, t.Stamp), (t.Has(feed.Price) || t.Has(feed.Bid)) && t.isByTheMinute()
 	isLone := isTimed && t.Has(feed.Price) && !t.Has(feed.Size) && !t.Has(feed.Close)
 	isBare := isLone && !t.Has(feed.Bid) && !t.Has(feed.Ask)
-	t.ClosingPrices = (isClose(feed.Price) || isLone && t.Has(feed.Volume) || isBare && t.in.Stamp == feed.StampOpen) && stamp != feed.StampClose
 	isGeneric := t.Signatures == nil && t.VolumeUnit != feed.TapeUnit
+	areTicks := t.Has(feed.Bid) && !t.Has(feed.Close) && t.in.Interval == 0 && !t.Has(feed.Interval)
+	areResampled := isTimed && isGeneric && areTicks && t.in.Stamp == feed.StampOpen
+	t.Sampled = t.Sampled || areResampled
+	t.ClosingPrices = (isClose(feed.Price) || isLone && (t.Has(feed.Volume) || areResampled) || isBare && t.in.Stamp == feed.StampOpen) && stamp != feed.StampClose
 	isDaily := isTimed && notation.KindOf(t.Cells(feed.Time)[0]) == notation.DateOnly
 	if !isTimed || isDaily || t.ClosingPrices || t.Sampled || stamp != "" || !isGeneric || !t.isSeries() {
 		return nil
 	}
-	// An index is published, and a quote polled, at such times, so theirs are believed. No share trades so.
+	// An index is published, and a quote polled, at such times, so theirs are believed until a run has finer data beside them. No share trades so.
 	switch {
 	case isBare && !t.isOfIndexes():
 		return errkind.Errorf("each price has a whole minute to itself, as a resampled series has, and nothing shows when it was known: " +
 			"give --stamp open if each is the last of the interval that starts at its time, or --stamp close if it stood at that time")
 	case isBare:
-		t.remark("each level at its own time: give --stamp open if it is an interval's last")
-	case t.Has(feed.Bid) && !t.Has(feed.Close) && t.in.Interval == 0 && !t.Has(feed.Interval):
-		t.remark("each quote at its own time: give --interval if it is an interval's last")
+		t.believe("level")
+	case areTicks:
+		t.believe("quote")
 	}
 	return nil
 }
 
-func (t *Table) remark(words string) { t.Remark = strings.TrimPrefix(t.Remark+", "+words, ", ") }
+// believe leaves each row of a grid at its own time, and keeps the grid's step.
+func (t *Table) believe(row string) {
+	t.Remark = strings.TrimPrefix(t.Remark+", each "+row+" at its own time: give --stamp open if it is an interval's last", ", ")
+	stamps := t.Stamps()
+	for _, ts := range stamps {
+		for gap := ts.Sub(stamps[0]).Abs(); gap != 0; {
+			t.Unlabelled, gap = gap, t.Unlabelled%gap
+		}
+	}
+}
 
 // isSeries reports whether the first rows are more than someone would type.
 func (t *Table) isSeries() bool {
