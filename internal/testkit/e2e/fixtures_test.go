@@ -123,3 +123,12 @@ func (s *server) take() []request {
 }
 
 func always(turn string) func(request) string { return func(request) string { return turn } }
+
+func wantWords(t *testing.T, text string, wanted ...string) {
+	t.Helper()
+	for _, words := range wanted {
+		if !strings.Contains(text, words) {
+			t.Errorf("%q is missing from:\n%.4000s", words, text)
+		}
+	}
+}
