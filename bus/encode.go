@@ -1,8 +1,6 @@
 package bus
 
 import (
-	"reflect"
-	"slices"
 	"strconv"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -17,9 +15,9 @@ type encoder struct {
 	// lastTurn is the latest turn, and lastTurnText its JSON. A fixed plan gives the same one each morning.
 	lastTurn     agent.Turn
 	lastTurnText []byte
-	// Most events share their time with the one before.
-	lastTime     fixed.Time
-	lastTimeText []byte
+	// dateText begins the times of the day of UTC that starts at midnight.
+	midnight fixed.Time
+	dateText string
 }
 
 // appendEvent appends the event's line without a newline.
@@ -131,7 +129,7 @@ func (w *encoder) settle(s *Settle) {
 	w.open(`"tape":`)
 	w.number(`"events":`, float64(s.Tape.Events))
 	w.string(`"fidelity":`, s.Tape.Fidelity)
-	w.string(`"id":`, s.Tape.ID.String())
+	w.hash(`"id":`, &s.Tape.ID)
 	w.flag(`"masked":`, s.Tape.Masked)
 	anyList(w, `"parts":`, s.Tape.Parts)
 	w.flag(`"synthetic":`, s.Tape.Synthetic)
@@ -148,13 +146,17 @@ func (w *encoder) turn(t *Turn) {
 	anyValue(w, `"measuredMs":`, t.MeasuredMs)
 	w.string(`"outcome":`, string(t.Outcome))
 	w.optionalString(`"reason":`, t.Reason)
-	if w.lastTurnText == nil || !reflect.DeepEqual(&t.Turn, &w.lastTurn) {
-		w.lastTurn = agent.Turn{Actions: slices.Clone(t.Turn.Actions), Journal: t.Turn.Journal}
-		w.lastTurnText = marshal(w, t.Turn)
+	if w.lastTurnText == nil || !sameTurn(t.Turn, w.lastTurn) {
+		w.lastTurn, w.lastTurnText = t.Turn, w.marshal(t.Turn)
 	}
 	w.raw(`"turn":`, w.lastTurnText)
 	anyValue(w, `"why":`, t.Why)
 	w.close()
+}
+
+// sameTurn goes by where the actions are, since they do not change.
+func sameTurn(a, b agent.Turn) bool {
+	return a.Journal == b.Journal && len(a.Actions) == len(b.Actions) && (len(a.Actions) == 0 || &a.Actions[0] == &b.Actions[0])
 }
 
 func (w *encoder) wake(k *Wake) {

@@ -1,10 +1,10 @@
 package projector
 
 import (
+	"bytes"
 	"math"
-	"math/big"
+	"math/bits"
 	"strconv"
-	"strings"
 
 	"github.com/windhover-sim/windhover/fixed"
 )
@@ -13,15 +13,25 @@ import (
 // amount over the default R.
 type Ratio string
 
-const ratioPlaces = 12
-
+// ratio rounds halves away from zero. The denominator is positive.
 func ratio[N fixed.Money | int](numerator, denominator N) Ratio {
-	text := big.NewRat(int64(numerator), int64(denominator)).FloatString(ratioPlaces)
-	text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	if text == "-0" {
-		return "0"
+	const scale = 1e12
+	size, divisor := uint64(max(numerator, -numerator)), uint64(denominator)
+	high, low := bits.Mul64(size%divisor, scale)
+	places, rest := bits.Div64(high, low, divisor)
+	if rest >= divisor-rest {
+		places++
 	}
-	return Ratio(text)
+	text, whole := make([]byte, 0, 40), size/divisor+places/scale
+	if places %= scale; numerator < 0 && whole+places > 0 {
+		text = append(text, '-')
+	}
+	// The point takes the place of a leading 1, which keeps the zeros after it.
+	text = strconv.AppendUint(text, whole, 10)
+	point := len(text)
+	text = strconv.AppendUint(text, scale+places, 10)
+	text[point] = '.'
+	return Ratio(bytes.TrimSuffix(bytes.TrimRight(text, "0"), []byte(".")))
 }
 
 // Float returns the nearest float, for statistics. It is NaN for text that is not a number.

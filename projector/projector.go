@@ -150,12 +150,11 @@ func (p *Projector) open(event *bus.Event) error {
 
 // beginDay takes a day's first event, which names the day unless that is of the regular session.
 func (p *Projector) beginDay(event *bus.Event) error {
-	// The regular session lies within one day of UTC.
-	opened := bus.Open{Date: event.TS.UTC().Format(time.DateOnly)}
-	if event.Open != nil {
-		opened = *event.Open
-	}
-	if _, err := time.Parse(time.DateOnly, opened.Date); err != nil || len(p.days) > 0 && opened.Date <= p.days[len(p.days)-1].Date && event.Open != nil {
+	opened := event.Open
+	if opened == nil {
+		// The regular session lies within one day of UTC.
+		opened = &bus.Open{Date: event.TS.UTC().Format(time.DateOnly)}
+	} else if _, err := time.Parse(time.DateOnly, opened.Date); err != nil || len(p.days) > 0 && opened.Date <= p.days[len(p.days)-1].Date {
 		return event.Faultf("opens the day %.40q, which is no date after the last", opened.Date)
 	}
 	p.date, p.hours, p.currency = opened.Date, opened.Hours, opened.Currency

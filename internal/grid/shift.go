@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/internal/agents/model/llm"
 	"github.com/windhover-sim/windhover/internal/errkind"
@@ -191,11 +193,7 @@ func split(ctx context.Context, queue *streams.Queue, j job) error {
 
 // play makes a job's runs in lockstep, and returns the error of each.
 func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (errs []error, crash error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			crash = fmt.Errorf("the engine crashed: %v", cause)
-		}
-	}()
+	defer catch(&crash)
 	tapes, err := run.TapesOf(ctx, s.store, &store.Run{Tapes: grid.Spans[j.Span].Tapes()})
 	if err != nil {
 		return slices.Repeat([]error{err}, len(j.Variants)), nil
@@ -208,10 +206,15 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 	errs = make([]error, len(j.Variants))
 	runner := run.Runner{Store: s.store, Shelf: s.shelves.take()}
 	request := run.Request{Tapes: tapes, Library: grid.Library(j.Span, run.SourcesOf(s.store, tapes), &s.finder), Grid: grid.Name, CostAccount: current.CostAccount}
+	jobs := make([]*run.Job, len(j.Variants))
+	if crash = inParallel(len(jobs), func(i int) {
+		jobs[i], errs[i] = start(ctx, runner, grid, current, slot{j.Repeat, j.Span, j.Variants[i]}, request)
+	}); crash != nil {
+		return nil, crash
+	}
 	started, places := []*run.Job(nil), []int(nil)
-	for i, index := range j.Variants {
-		var begun *run.Job
-		if begun, errs[i] = start(ctx, runner, grid, current, slot{j.Repeat, j.Span, index}, request); errs[i] == nil {
+	for i, begun := range jobs {
+		if errs[i] == nil {
 			defer begun.Close()
 			started, places = append(started, begun), append(places, i)
 		}
@@ -224,6 +227,26 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 		}
 	}
 	return errs, nil
+}
+
+func catch(crash *error) {
+	if cause := recover(); cause != nil {
+		*crash = fmt.Errorf("the engine crashed: %v", cause)
+	}
+}
+
+// inParallel does a step for each of a job's runs, in which it waits for the disk.
+func inParallel(runs int, step func(i int)) (crash error) {
+	var group errgroup.Group
+	group.SetLimit(store.ParallelWrites)
+	for i := range runs {
+		group.Go(func() (crash error) {
+			defer catch(&crash)
+			step(i)
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 func start(ctx context.Context, runner run.Runner, grid *Grid, current state, at slot, request run.Request) (*run.Job, error) {

@@ -23,6 +23,9 @@ func (s *setup) admitPlan(ctx context.Context, name string, survey *Survey, alon
 	if err != nil {
 		return err
 	}
+	if alone {
+		survey.focus = document.OnlySymbols()
+	}
 	tapes := lang.Tapes{Hours: s.Hours(), Earlier: document.History, OnTapes: document.History, Contents: survey}
 	if alone && !survey.day(0).Live() && document.History >= len(survey.days) {
 		if tapes.Earlier, tapes.OnTapes, err = s.earlierSessions(ctx, survey.opening(), document.History); err != nil {

@@ -25,6 +25,8 @@ type Survey struct {
 	// underlyings names up to two, from the opening of the first day or else of the one with most tapes of prices.
 	underlyings      func() []string
 	symbols, signals map[string]bool
+	// focus may be set before the first question, if only these shares and coins will be asked about.
+	focus map[string]bool
 }
 
 // Survey takes at least one day, and reads nothing yet.
@@ -46,7 +48,7 @@ func (s *Survey) openingOf(index int) *market.Day {
 	if tapes.Live() {
 		return tapes.Begin()
 	}
-	day, _ := tapes.Opening(s.ctx)
+	day, _ := tapes.Opening(s.ctx, s.focus)
 	return day
 }
 
@@ -119,6 +121,7 @@ func (s *Survey) lacks(answers map[string]bool, name string, holds func(*market.
 	for i := 0; lacking && i < len(s.days); i++ {
 		tapes := s.day(i)
 		day := tapes.Begin()
+		day.Focus(map[string]bool{})
 		lacking = !tapes.Live() && tapes.Read(s.ctx, day, func() error {
 			if holds(day) {
 				return enough

@@ -32,18 +32,15 @@ func TestPassingOverUnnamedSharesChangesNoByte(t *testing.T) {
 		if err != nil {
 			return
 		}
-		symbols, only := document.OnlySymbols()
-		if !only {
+		symbols := document.OnlySymbols()
+		if symbols == nil {
 			return
 		}
 		g.blockEvents, g.answer = 50, func(sim.Vantage, agent.Frame) agent.Capture {
 			return agent.Capture{Outcome: agent.OutcomeTurn, MeasuredMs: new(int64(0)), Turn: agent.Turn{Actions: []agent.Action{agent.Supersede(text)}}}
 		}
 		whole := g.run(t)
-		g.focus = map[string]bool{}
-		for _, symbol := range symbols {
-			g.focus[symbol] = true
-		}
+		g.focus = symbols
 		sameLines(t, whole.Lines, g.run(t).Lines)
 		counts["runs that pass over a share"]++
 		counts["fills in those"] += len(slices.DeleteFunc(whole.Events, func(event bus.Event) bool { return !isFill(event) }))

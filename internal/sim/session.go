@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -111,13 +112,13 @@ func (s *Session) ReadFrom(archive market.Archive) { s.engine.ReadFrom(archive) 
 func (s *Session) Permits(listed *instrument.Instrument) bool { return s.engine.Permits(listed) }
 
 // OnlySymbols is that of a fixed plan's document. Any other agent may read every symbol, and so may an observer.
-func (s *Session) OnlySymbols() (symbols []string, only bool) {
+func (s *Session) OnlySymbols() map[string]bool {
 	if config := &s.meta.Config; !config.Mechanical() || config.Model == agent.ModelBaseline || s.observed {
-		return nil, false
+		return nil
 	}
 	document, err := s.parse(s.meta.Plan)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	return document.OnlySymbols()
 }
@@ -208,7 +209,7 @@ func (s *Session) run() bool {
 func (s *Session) openingVantage() vantage {
 	key := string(agent.SourceOpen)
 	if s.days > 1 {
-		key = fmt.Sprintf("open#%d", s.days-1)
+		key += "#" + strconv.Itoa(s.days-1)
 	}
 	return vantage{Vantage: Vantage{Key: key, Source: agent.SourceOpen, TS: s.day.Open}, severity: agent.Routine, previous: s.day.Open}
 }
@@ -242,18 +243,23 @@ func (s *Session) settle() {
 	}
 }
 
-// Drain returns the events since it or Lend was last called.
+// Logged returns the events since Drain or Reuse was last called.
+func (s *Session) Logged() bus.Batch {
+	s.batch.End = s.chain.Chain
+	return s.batch
+}
+
+// Drain is Logged, and gives those events away.
 func (s *Session) Drain() bus.Batch {
-	batch := s.Lend()
+	batch := s.Logged()
 	s.batch = bus.Batch{}
 	return batch
 }
 
-// Lend is Drain, except that the batch's slices last only until the next Advance or Answer.
-func (s *Session) Lend() bus.Batch {
-	batch := s.batch
-	batch.End, s.batch = s.chain.Chain, s.batch.Emptied()
-	return batch
+// Reuse lets later events overwrite those that are Logged, and their payloads.
+func (s *Session) Reuse() {
+	s.batch = s.batch.Emptied()
+	s.engine.ReusePayloads()
 }
 
 // DayNet returns today's result so far, at the marks and after fees.

@@ -238,7 +238,7 @@ func update[T any](ctx context.Context, table *streams.Table, name string, chang
 
 func inParallel(ctx context.Context, names []string, do func(context.Context, string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelWrites)
+	group.SetLimit(ParallelWrites)
 	for _, name := range names {
 		group.Go(func() error { return do(ctx, name) })
 	}

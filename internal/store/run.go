@@ -236,13 +236,13 @@ func (s *Store) RemoveRun(ctx context.Context, run *Run, result jsontext.Value) 
 	return s.RemoveRuns(ctx, []*Run{run}, func(*Run) (jsontext.Value, error) { return result, nil })
 }
 
-// parallelWrites keeps the server busy while each write waits for the disk.
-const parallelWrites = 16
+// ParallelWrites keeps the server busy while each write waits for the disk.
+const ParallelWrites = 16
 
 // RemoveRuns is RemoveRun of many. It calls result for each, on any goroutine, just before its removal.
 func (s *Store) RemoveRuns(ctx context.Context, runs []*Run, result func(*Run) (jsontext.Value, error)) error {
 	group, burying := errgroup.WithContext(ctx)
-	group.SetLimit(parallelWrites)
+	group.SetLimit(ParallelWrites)
 	keys := make([]string, len(runs))
 	for i, run := range runs {
 		keys[i] = run.key()

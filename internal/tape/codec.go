@@ -82,6 +82,15 @@ func (e *Encoder) Append(data []byte, block *Block) []byte {
 // Decoder reads blocks, each without reference to any other. The zero value is ready. It keeps
 // buffers, so use one on each goroutine.
 type Decoder struct {
+	// Skipped flags, by id, the instruments whose bars and trades are left out. An instant that would
+	// have no row keeps one, whose prices and size mean nothing.
+	Skipped []bool
+
+	// kept holds the numbers of the table's rows that are not left out, if sifting says that any are.
+	kept    []int32
+	sifting bool
+	sifted  [8][]byte
+
 	in      []byte
 	damaged bool
 	planes  [8][]byte
@@ -117,20 +126,19 @@ func (d *Decoder) Decode(data []byte, block *Block) error {
 	}
 
 	q, t, b := &block.Quotes, &block.Trades, &block.Bars
+	d.sifting = false
 	decodeColumns(d, quotes, nil, &q.TS)
 	decodeColumns(d, quotes, nil, &q.Instrument)
 	decodeColumns(d, quotes, q.Instrument, &q.Bid, &q.Ask)
 	decodeColumns(d, quotes, q.Instrument, &q.BidSize, &q.AskSize)
 	decodeColumns(d, intervals, q.Instrument, &q.Interval)
 
-	decodeColumns(d, trades, nil, &t.TS)
-	decodeColumns(d, trades, nil, &t.Instrument)
+	d.siftedKeys(trades, &t.TS, &t.Instrument)
 	decodeColumns(d, trades, t.Instrument, &t.Price)
 	decodeColumns(d, trades, t.Instrument, &t.Size)
 	t.VolumeOnly = d.flags(t.VolumeOnly, trades)
 
-	decodeColumns(d, bars, nil, &b.TS)
-	decodeColumns(d, bars, nil, &b.Instrument)
+	d.siftedKeys(bars, &b.TS, &b.Instrument)
 	decodeColumns(d, bars, b.Instrument, &b.Open, &b.High, &b.Low, &b.Close)
 	decodeColumns(d, bars, b.Instrument, &b.Volume)
 	decodeColumns(d, bars, b.Instrument, &b.Interval)
@@ -182,7 +190,7 @@ func (d *Decoder) flags(flags []bool, rows int) []bool {
 			flags[i] = b != 0
 		}
 	}
-	return flags
+	return sift(d, flags, flags)
 }
 
 // The readers below note damage and return zeros, so that callers check once.

@@ -161,8 +161,41 @@ func FuzzDecode(f *testing.F) {
 	f.Add(data[:len(data)-checksumBytes])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		var block Block
-		if new(Decoder).Decode(withChecksum(body), &block) == nil && (block.Len() == 0 || len(block.Quotes.Bid) != len(block.Quotes.TS)) {
+		decoder := Decoder{Skipped: []bool{false, len(body)%2 == 0}}
+		if decoder.Decode(withChecksum(body), &block) == nil && (block.Len() == 0 || len(block.Quotes.Bid) != len(block.Quotes.TS) || len(block.Bars.Close) != len(block.Bars.TS)) {
 			t.Fatal("a misshapen block was accepted")
 		}
 	})
+}
+
+func TestSkippingInstrumentsKeepsTheOthersRowsAndEveryInstant(t *testing.T) {
+	leftOut := 0
+	for seed := range uint64(60) {
+		symbols, events := randomEvents(t, seed)
+		for i := range events {
+			events[i].TS = events[i/16*16].TS
+		}
+		for _, whole := range mustBuild(t, symbols, 400, events) {
+			decoder, sifted := Decoder{Skipped: []bool{seed&1 != 0, seed&2 != 0, true}}, new(Block)
+			if err := decoder.Decode(new(Encoder).Append(nil, whole), sifted); err != nil {
+				t.Fatal(err)
+			}
+			read := func(block *Block) (kept []Event, instants []fixed.Time) {
+				for _, event := range block.AppendEvents(nil) {
+					if instants = append(instants, event.TS); int(event.Symbol) >= len(decoder.Skipped) || !decoder.Skipped[event.Symbol] {
+						kept = append(kept, event)
+					}
+				}
+				return kept, slices.Compact(instants)
+			}
+			want, wantInstants := read(whole)
+			if got, instants := read(sifted); !slices.Equal(got, want) || !slices.Equal(instants, wantInstants) {
+				t.Fatalf("seed %d: %d rows at %d instants became %d at %d, or others", seed, len(want), len(wantInstants), len(got), len(instants))
+			}
+			leftOut += whole.Len() - sifted.Len()
+		}
+	}
+	if leftOut < 100 {
+		t.Errorf("only %d rows were left out", leftOut)
+	}
 }

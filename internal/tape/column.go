@@ -235,26 +235,35 @@ func decodeColumns[T integer](d *Decoder, rows int, instruments []uint32, column
 	for _, column := range columns {
 		*column = resize(*column, rows)
 		if rows > 0 && !d.damaged {
-			decodeColumn(d, *column, instruments)
+			*column = decodeColumn(d, *column, instruments)
 		}
 	}
 }
 
-func decodeColumn[T integer](d *Decoder, column []T, instruments []uint32) {
+// decodeColumn returns the part of the column that it has filled with the rows that are kept.
+func decodeColumn[T integer](d *Decoder, column []T, instruments []uint32) []T {
 	form := d.uint8()
 	mode, count := form&modeMask, int(form>>4)
 	scale := T(d.uvarint())
 	start, offset := T(d.uvarint())*scale, -T(d.uvarint())*scale
 	if count > len(d.planes) || mode > perInstrumentMode || mode == perInstrumentMode && instruments == nil {
 		d.damaged = true
-		return
+		return column
 	}
 	var planes [8][]byte
 	for i := range count {
 		planes[i] = d.plane(&d.planes[i], len(column))
 	}
 
+	// A running sum needs every row, and the other modes only the instrument's own.
 	running := mode == runningMode
+	if d.sifting && !running {
+		column = column[:len(d.kept)]
+		for i := range count {
+			d.sifted[i] = sift(d, d.sifted[i], planes[i])
+			planes[i] = d.sifted[i]
+		}
+	}
 	switch {
 	case count == 0 && offset == 0 && running:
 		fill(column, start)
@@ -274,11 +283,13 @@ func decodeColumn[T integer](d *Decoder, column []T, instruments []uint32) {
 		}
 	}
 
-	if mode == perInstrumentMode {
+	if running {
+		column = sift(d, column, column)
+	} else if mode == perInstrumentMode {
 		highest := slices.Max(instruments)
 		if highest >= MaxInstruments {
 			d.damaged = true
-			return
+			return column
 		}
 		d.last = resize(d.last, int(highest)+1)
 		last := d.last
@@ -293,6 +304,7 @@ func decodeColumn[T integer](d *Decoder, column []T, instruments []uint32) {
 			column[i] = T(max(int64(value), Absent))
 		}
 	}
+	return column
 }
 
 func fill[T any](column []T, value T) {

@@ -109,7 +109,7 @@ func (o Options) open(ctx context.Context, runner run.Runner, kind Kind) (*vecto
 	if err != nil {
 		return nil, err
 	}
-	opening, _ := loop.Day(run.SourcesOf(runner.Store, days[0])).Opening(ctx)
+	opening, _ := loop.Day(run.SourcesOf(runner.Store, days[0])).Opening(ctx, nil)
 	described, err := kind.Prepare(ctx, Setting{Options: o.RunOptions, Opening: opening, Notice: runner.Notice})
 	if err != nil {
 		return nil, errkind.BadInput.Mark(err)

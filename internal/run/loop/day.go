@@ -122,8 +122,10 @@ func (d Day) Read(ctx context.Context, day *market.Day, window func() error) err
 const listingTime = 5 * time.Minute
 
 // Opening reads ahead through the day's first minutes, or else its first instant, and says when those end.
-func (d Day) Opening(ctx context.Context) (day *market.Day, through fixed.Time) {
+// The focus is as for a market.Day, and may be nil.
+func (d Day) Opening(ctx context.Context, focus map[string]bool) (day *market.Day, through fixed.Time) {
 	day, enough := d.Begin(), errors.New("enough was read")
+	day.Focus(focus)
 	// A tape that cannot be read stops the run when its own reading gets there.
 	_ = d.Read(ctx, day, func() error {
 		if _, read := openingEnd(day); read {
@@ -149,7 +151,7 @@ func openingEnd(day *market.Day) (through fixed.Time, read bool) {
 func (d Day) listings(ctx context.Context, day *market.Day) (listed []instrument.Instrument) {
 	through, read := openingEnd(day)
 	if !read {
-		day, through = d.Opening(ctx)
+		day, through = d.Opening(ctx, map[string]bool{})
 	}
 	for _, book := range day.Opened() {
 		if book.Opening().TS <= through {

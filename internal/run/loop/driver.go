@@ -41,7 +41,8 @@ type Driver struct {
 	// Log takes the events. Without one they go only to Observe.
 	Log Log
 	// Observe sees each batch once the Log has taken it, and so none that an earlier driver
-	// committed. It may keep the batch's slices only if there is no Log.
+	// committed. It may keep the batch's slices and payloads only if there is no Log.
+	// Runs in lockstep that have a Log may see their last batches at the same time.
 	Observe func(bus.Batch) error
 	// Archive gives the history. Without one there is only that of the run's own days.
 	Archive *Archive
@@ -59,8 +60,9 @@ type Driver struct {
 	// listings names today's first instruments.
 	listings func() []instrument.Instrument
 	commits
-	settled bool
-	err     error
+	// over says that the session has settled.
+	over bool
+	err  error
 }
 
 // New prepares a run from its config, judge, plan, overrides and number of days.
@@ -135,14 +137,12 @@ func (d *Driver) advance(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := d.gather(ctx, d.session.Lend()); err != nil {
-			return err
-		}
-		if need == sim.Settled {
-			return d.settle(ctx)
-		}
-		if need != sim.NeedTurn {
+		if d.pending = d.session.Logged(); need == sim.Settled {
+			d.over = true
 			return nil
+		}
+		if err := d.stageIfDue(ctx); err != nil || need != sim.NeedTurn {
+			return err
 		}
 		capture, err := d.answer(ctx)
 		if err != nil {

@@ -78,11 +78,12 @@ func (m *memory) Append(ctx context.Context, batch bus.Batch) error {
 }
 
 func (m *memory) Stage(_ context.Context, batch bus.Batch) error {
-	if batch.Events[0].Seq != m.End.Count {
+	if batch.End.Count-int64(len(batch.Events)) != m.End.Count {
 		return errors.New("the batch does not continue the bus")
 	}
-	m.Batch = bus.Batch{Events: append(m.Events, batch.Events...), Lines: append(m.Lines, batch.Lines...), End: batch.End}
-	return nil
+	own, err := bus.Decode(m.End, batch.Lines) // the batch's payloads are only lent
+	m.Batch = bus.Batch{Events: append(m.Events, own.Events...), Lines: append(m.Lines, batch.Lines...), End: batch.End}
+	return err
 }
 
 func (m *memory) Settle(ctx context.Context, batch bus.Batch) error {

@@ -3,9 +3,11 @@ package loop
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"github.com/windhover-sim/windhover/canon"
 	"github.com/windhover-sim/windhover/fixed"
+	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 	"github.com/windhover-sim/windhover/internal/tape"
 )
@@ -24,6 +26,13 @@ type Feed struct {
 	// held is the block that the day still reads.
 	held   *tape.Block
 	cancel context.CancelFunc
+	// skipped is the latest that the decoder has been told of what a day passes over.
+	skipped atomic.Pointer[skipped]
+}
+
+type skipped struct {
+	date  instrument.Date
+	flags []bool
 }
 
 type decoded struct {
@@ -58,6 +67,7 @@ func ReadAhead(ctx context.Context, tapes []Source) *Feed {
 }
 
 func (f *Feed) read(ctx context.Context, decoder *tape.Decoder, day Day) error {
+	decoder.Skipped = nil
 	if err := day.Check(); err != nil {
 		return err
 	} else if len(day) > 1 {
@@ -71,6 +81,9 @@ func (f *Feed) read(ctx context.Context, decoder *tape.Decoder, day Day) error {
 		if piece.Block != nil {
 			if next.block, err = f.take(ctx); err != nil {
 				return err
+			}
+			if told := f.skipped.Load(); told != nil && told.date == day[0].Header.Date {
+				decoder.Skipped = told.flags
 			}
 			if err := decoder.Decode(piece.Block, next.block); err != nil {
 				return err
@@ -137,7 +150,9 @@ func (f *Feed) extend(ctx context.Context, day *market.Day) (sealed bool, err er
 	for _, symbol := range next.adjusted {
 		day.MarkAdjusted(symbol)
 	}
-	err = day.Append(next.block)
+	if err = day.Append(next.block); day.Partial() {
+		f.skipped.Store(&skipped{day.Date, day.Skipped()})
+	}
 	if f.held != nil {
 		f.free <- f.held
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/windhover-sim/windhover/internal/errkind"
 )
 
-// Log is where a run is stored. The slices of a batch are used again after the call.
+// Log is where a run is stored. The slices and payloads of a batch are used again after the call.
 type Log interface {
 	// Append commits a batch, if the bus still ends where the batch starts. That fence is what
-	// keeps two drivers from forking one run.
+	// keeps two drivers from forking one run. The batch is empty if all has been staged.
 	Append(ctx context.Context, batch bus.Batch) error
 	// Stage is Append without the wait: the batch is sure to be durable only after the next Append.
 	Stage(ctx context.Context, batch bus.Batch) error
@@ -33,8 +33,10 @@ const stageBytes = 2 << 10
 
 // commits tracks how much of a session's output is in its Log.
 type commits struct {
-	// pending holds what the session has drained since the last commit.
+	// pending is what the session had logged when it last stopped without an error, and has not been handed over.
 	pending bus.Batch
+	// staged says that the Log has something which it has not committed.
+	staged bool
 	// inherited counts the events that earlier drivers committed, which a resumed session makes
 	// again. unmatched reads the lines of those that it has yet to make.
 	inherited int64
@@ -43,35 +45,31 @@ type commits struct {
 	next int64
 }
 
-// gather stages what is pending only when more has come, so that a commit always has a batch.
-func (d *Driver) gather(ctx context.Context, batch bus.Batch) error {
-	if len(batch.Events) == 0 {
+func (d *Driver) stageIfDue(ctx context.Context) error {
+	if d.Log != nil && len(d.pending.Lines) < stageBytes {
 		return nil
 	}
-	if d.rehearser != nil {
-		return d.deliver(ctx, nil, batch)
+	batch, err := d.takePending()
+	if err != nil || len(batch.Events) == 0 {
+		return err
 	}
-	if len(d.pending.Lines) >= stageBytes {
-		if err := d.handOver(ctx, Log.Stage); err != nil {
-			return err
-		}
-	}
-	d.pending = bus.Batch{Events: append(d.pending.Events, batch.Events...), Lines: append(d.pending.Lines, batch.Lines...), End: batch.End}
-	if d.Log == nil {
-		return d.commit(ctx)
-	}
-	return nil
+	err = d.deliver(ctx, Log.Stage, batch)
+	d.staged = d.Log != nil && err == nil
+	return err
 }
 
 // takePending empties what is pending, and returns the part of it that is not on the bus already.
+// That lasts until the session next logs something.
 func (d *Driver) takePending() (bus.Batch, error) {
 	batch := d.pending
 	if len(batch.Events) == 0 {
 		return batch, nil
 	}
-	d.pending, d.next = bus.Batch{}, batch.End.Count
-	if d.Log != nil {
-		d.pending = batch.Emptied()
+	d.pending, d.next = bus.Batch{End: batch.End}, batch.End.Count
+	if d.Log != nil || d.rehearser != nil {
+		d.session.Reuse()
+	} else {
+		d.session.Drain()
 	}
 	return d.match(batch)
 }
@@ -96,18 +94,17 @@ func mismatch(seq int64) error {
 	return errkind.Errorf("%w, so the run cannot be carried on; `projector audit` with --deep shows the difference", fault)
 }
 
-func (d *Driver) commit(ctx context.Context) error { return d.handOver(ctx, Log.Append) }
+func (d *Driver) commit(ctx context.Context) error {
+	batch, err := d.takePending()
+	if err != nil || len(batch.Events) == 0 && !d.staged {
+		return err
+	}
+	d.staged = false
+	return d.deliver(ctx, Log.Append, batch)
+}
 
 // write is one of a Log's methods.
 type write func(Log, context.Context, bus.Batch) error
-
-func (d *Driver) handOver(ctx context.Context, write write) error {
-	batch, err := d.takePending()
-	if err != nil || len(batch.Events) == 0 {
-		return err
-	}
-	return d.deliver(ctx, write, batch)
-}
 
 func (d *Driver) deliver(ctx context.Context, write write, batch bus.Batch) error {
 	if d.Log != nil {
@@ -137,7 +134,6 @@ func (d *Driver) settle(ctx context.Context) error {
 	if err == nil {
 		err = d.deliver(ctx, Log.Settle, batch)
 	}
-	d.settled = err == nil
 	return err
 }
 

@@ -5,11 +5,15 @@ package loop
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/market"
+	"github.com/windhover-sim/windhover/internal/store"
 )
 
 // Drive takes the runs through the tapes, which are in order of date, in lockstep, so that each
@@ -40,11 +44,34 @@ func (f *Feed) Drive(ctx context.Context, drivers ...*Driver) error {
 			l.each(ctx, func(*Driver) error { return err })
 		}
 	}
+	settleAll(ctx, drivers)
 	errs := make([]error, len(drivers))
 	for i, driver := range drivers {
 		errs[i] = driver.err
 	}
 	return errors.Join(errs...)
+}
+
+// settleAll stores the ends of the runs that have come to theirs. Each waits for the disk, so they do that together.
+func settleAll(ctx context.Context, drivers []*Driver) {
+	var settling errgroup.Group
+	settling.SetLimit(store.ParallelWrites)
+	for _, driver := range drivers {
+		settle := func() error {
+			if err := driver.settle(ctx); err != nil {
+				driver.fail(ctx, err)
+			}
+			return nil
+		}
+		switch {
+		case !driver.over:
+		case driver.Log == nil || len(drivers) == 1:
+			_ = settle()
+		default:
+			settling.Go(settle)
+		}
+	}
+	_ = settling.Wait() // each keeps its own error
 }
 
 type lockstep struct {
@@ -59,24 +86,22 @@ type lockstep struct {
 func focusOf(drivers []*Driver) map[string]bool {
 	focus := map[string]bool{}
 	for _, driver := range drivers {
-		symbols, only := driver.session.OnlySymbols()
-		if !only {
+		symbols := driver.session.OnlySymbols()
+		if symbols == nil {
 			return nil
 		}
-		for _, symbol := range symbols {
-			focus[symbol] = true
-		}
+		maps.Copy(focus, symbols)
 	}
 	return focus
 }
 
-// each applies a step to the active runs, and retires those that fail or settle.
+// each applies a step to the active runs, and retires those that fail or come to their end.
 func (l *lockstep) each(ctx context.Context, step func(*Driver) error) {
 	l.active = slices.DeleteFunc(l.active, func(driver *Driver) bool {
 		if err := step(driver); err != nil {
 			driver.fail(ctx, err)
 		}
-		return driver.err != nil || driver.settled
+		return driver.err != nil || driver.over
 	})
 }
 

@@ -68,8 +68,10 @@ func dashed(camel string) string {
 
 // Folded makes fill-seed, fill_seed and fillSeed one spelling.
 func Folded(name string) string {
-	return strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))
+	return strings.ToLower(separators.Replace(name))
 }
+
+var separators = strings.NewReplacer("-", "", "_", "")
 
 func (k key) given() bool { return !k.value.IsZero() }
 

@@ -32,7 +32,8 @@ func New(meta bus.Meta) (Player, error) {
 	if !meta.Config.Mechanical() {
 		return nil, errors.New("the agent is neither a fixed plan nor a baseline")
 	}
-	open := func(Wake) agent.Turn { return agent.Turn{Actions: []agent.Action{agent.Supersede(meta.Plan)}} }
+	adoption := agent.Turn{Actions: []agent.Action{agent.Supersede(meta.Plan)}}
+	open := func(Wake) agent.Turn { return adoption }
 	if meta.Config.Model == agent.ModelBaseline {
 		var err error
 		if open, err = baseline(meta.Config); err != nil {

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"cmp"
-
 	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
@@ -16,31 +14,31 @@ type watched struct {
 	book *market.Book
 }
 
-// watchedBy returns those of a holding's exits. An option needs no price of its own, since pnl has
+// watchedBy appends those of a holding's exits. An option needs no price of its own, since pnl has
 // a value for one that is not quoted.
-func (p *plan) watchedBy(h *holding) (all []watched) {
-	add := func(name string, book *market.Book) {
-		if book != nil {
-			name = book.Symbol
-		}
-		all = append(all, watched{name, book})
-	}
+func (p *plan) watchedBy(h *holding, all []watched) []watched {
+	day, asOf := p.e.at.Day, p.e.at.AsOf
 	if h.Kind != instrument.Option && (len(p.def.Stops) > 0 || p.exitsRead.Any(lang.ReadsPnL)) {
-		add(h.Symbol, h.Book)
+		all = append(all, watch(h.Symbol, h.Book))
 	}
-	readsSignal := false
-	for _, exit := range p.exits {
-		readsSignal = readsSignal || exit.def.ReadsPrices("")
-		for _, symbol := range exit.def.Symbols() {
-			if exit.def.ReadsPrices(symbol) {
-				add(symbol, p.e.at.Day.Underlying(symbol, p.e.at.AsOf))
-			}
-		}
+	for _, symbol := range p.exitSymbols {
+		all = append(all, watch(symbol, day.Underlying(symbol, asOf)))
 	}
-	if name := p.signalName(); readsSignal && (p.signal != nil || name != "") {
-		add(name, cmp.Or(p.signal, p.e.at.Day.Underlying(name, p.e.at.AsOf)))
+	switch {
+	case !p.exitsReadSignal:
+	case p.signal != nil:
+		all = append(all, watch("", p.signal))
+	case p.signalName() != "":
+		all = append(all, watch(p.signalName(), day.Underlying(p.signalName(), asOf)))
 	}
 	return all
+}
+
+func watch(name string, book *market.Book) watched {
+	if book != nil {
+		name = book.Symbol
+	}
+	return watched{name, book}
 }
 
 // reportBlindness logs, once a day, that a holding's exits went without a price for too long. It
@@ -49,7 +47,7 @@ func (p *plan) reportBlindness(h *holding) {
 	if h.watchedFrom == fixed.Never || p.exitingAtMarket() {
 		return
 	}
-	for _, needed := range p.watchedBy(h) {
+	for _, needed := range p.watchedBy(h, make([]watched, 0, 4)) {
 		if from, to, blind := p.e.at.Blind(needed.book, h.watchedFrom); blind {
 			why := &bus.Why{Code: bus.WhyBlind, Names: []string{p.name, needed.name}, From: from, To: to}
 			p.e.emit(bus.Event{Type: bus.TypeControl, Control: &bus.Control{Action: bus.ControlBlind, Why: why}})

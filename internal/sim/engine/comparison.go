@@ -62,7 +62,7 @@ func newOperand(x *lang.Expr) operand {
 // read sets last to the raw value now.
 func (o *operand) read(s *scope) {
 	if o.curve == nil && o.raw.OnMarket() {
-		o.curve = s.curve(o.raw, s.signal)
+		o.curve = s.findCurve(o.raw, s.signal)
 	}
 	if o.curve != nil && !s.atWorst {
 		o.last[0].Ratio = o.curve.At(s.e.at.Seen)
@@ -165,14 +165,15 @@ func (c *comparison) steadyUntil(s *scope, limit fixed.Time) fixed.Time {
 func (c *comparison) scan(left, right market.Track, limit fixed.Time) fixed.Time {
 	sign := float64(c.sign)
 	numWeight, offset := sign*float64(c.left.scale)/fixed.Dollar, float64(c.left.offset)/fixed.Dollar
+	rightScale, rightOffset := float64(c.right.scale)/fixed.Dollar, float64(c.right.offset)/fixed.Dollar
+	leastSlop := math.Abs(offset) + 2*math.Abs(rightOffset)
 	for i := 0; len(right) > 0 && right[0].TS < limit; right = right[1:] {
 		from, until := right[0].TS, min(limit, right.NextPoint())
 		if !right[0].Known() {
 			return from
 		}
-		level := c.right.approximate(right[0].Ratio)
-		slop := math.Abs(offset) + math.Abs(level) + 2*math.Abs(float64(c.right.offset))/fixed.Dollar
-		denWeight := sign*(offset-level) - margin*slop
+		level := right[0].Float()*rightScale + rightOffset
+		denWeight := sign*(offset-level) - margin*(leastSlop+math.Abs(level))
 		for i+1 < len(left) && left[i+1].TS <= from {
 			i++
 		}

@@ -28,11 +28,12 @@ type Engine struct {
 	exhaustive bool
 	observer   Observer
 
-	judge  bus.Judge
-	log    Log
-	at     *market.Cursor
-	ledger *ledger.Ledger
-	venue  *venue.Venue
+	judge    bus.Judge
+	log      Log
+	payloads payloads
+	at       *market.Cursor
+	ledger   *ledger.Ledger
+	venue    *venue.Venue
 
 	past past
 	// due is the earliest time that needs a step, in the window that ends at window.
@@ -48,9 +49,9 @@ type Engine struct {
 	wakes     []*wake
 	byName    map[string]*plan
 	universes []*universe
-	// canonicals holds the canonical text of each of the document's plans.
-	document   *lang.Document
-	canonicals []string
+	// outlines has one for each of the document's plans.
+	document *lang.Document
+	outlines []*outline
 	// orders is oldest first. One that has ended is dropped by sweep.
 	orders []*order
 

@@ -68,7 +68,8 @@ func (p *plan) newOrder(role bus.Role, book *market.Book, side agent.Side, qty f
 }
 
 func (o *order) event(status bus.OrderStatus, code string) *bus.Order {
-	event := &bus.Order{
+	event := o.plan.e.payloads.orders.next()
+	*event = bus.Order{
 		Status: status, Code: code, Ref: o.Ref, Plan: o.plan.name, Role: o.role, Instrument: o.Book.Symbol,
 		Side: o.Side, Qty: o.Book.Qty(o.Qty), Price: o.Price, Market: o.Type == venue.Market, Type: o.typeName(),
 	}

@@ -12,10 +12,12 @@ import (
 // plan is a PLAN at work. Its state governs entries alone: what it holds keeps its exits in any state.
 type plan struct {
 	scope
-	e         *Engine
-	name      string
-	def       *lang.Plan
-	canonical string
+	e    *Engine
+	name string
+	def  *lang.Plan
+	*outline
+	// next is set while a document that has the plan is being installed.
+	next planText
 	// member is the symbol of a plan that was made for each of a universe.
 	member string
 	budget fixed.Money
@@ -43,11 +45,7 @@ type plan struct {
 	when                            *clause
 	reloads, invalidates, cancelIfs []clause
 	exits                           []exitClause
-	// exitsRead says what the triggers of the exits read.
-	exitsRead      lang.Reads
-	exitsCheckedAt fixed.Time
-	watchesOthers  bool
-	onlyOptions    bool
+	exitsCheckedAt                  fixed.Time
 	// lacksLevels is set while a STOP or a TP of a holding is unknown.
 	levels      []*levels
 	lacksLevels bool
@@ -66,15 +64,18 @@ type plan struct {
 }
 
 func (e *Engine) newPlan(name string) *plan {
-	e.byName[name] = &plan{e: e, name: name, account: ledger.Account{Name: name}}
-	return e.byName[name]
+	p := &plan{e: e, name: name, outline: noOutline, account: ledger.Account{Name: name}}
+	e.byName[name] = p
+	return p
 }
 
 func (p *plan) setState(state bus.PlanState, why *bus.Why, cause int64) {
 	p.state, p.why = state, why
 	p.e.events++
 	p.touch()
-	p.stateSeq = p.e.emit(bus.Event{Type: bus.TypePlan, Cause: cause, Plan: &bus.Plan{Name: p.name, State: state, Why: why}})
+	payload := p.e.payloads.plans.next()
+	*payload = bus.Plan{Name: p.name, State: state, Why: why}
+	p.stateSeq = p.e.emit(bus.Event{Type: bus.TypePlan, Cause: cause, Plan: payload})
 }
 
 // mayEnter reports whether the plan is in a state that could still lead to an entry.
@@ -91,14 +92,15 @@ func (p *plan) compile() {
 	exec := p.exec
 	p.scope = p.e.newScope(p.def.Using, p.def.History, p.def.Reads)
 	p.plan, p.exec = p, exec
-	triggers := p.def.Triggers()
-	p.untried = &untried{triggers, p.def.Values(), p.def.History}
-	p.chooseSymbol(triggers)
-	p.when, p.reloads, p.exits, p.invalidates, p.cancelIfs, p.exitsRead = nil, nil, nil, nil, nil, 0
+	p.untried, p.needsSymbol = &untried{p.triggers, p.values, p.def.History}, p.usesDefault
+	// A plan without USING is about the one symbol that its tickets name, if they do.
+	if p.using == nil && len(p.symbols) == 1 && p.symbols[0] != "" {
+		p.exec = p.symbols[0]
+	}
+	p.when, p.reloads, p.exits, p.invalidates, p.cancelIfs = nil, nil, nil, nil, nil
 	for _, exit := range p.def.Exits {
 		if exit.When != nil {
 			p.exits = append(p.exits, exitClause{p.newClause("EXIT", exit.When), exit.Price})
-			p.exitsRead |= exit.When.Reads
 		}
 	}
 	if p.def.When != nil {
@@ -112,17 +114,6 @@ func (p *plan) compile() {
 	}
 	for _, trigger := range p.def.CancelIfs {
 		p.cancelIfs = append(p.cancelIfs, p.newClause("CANCEL-IF", trigger))
-	}
-	p.watchesOthers = slices.ContainsFunc(triggers, func(x *lang.Expr) bool { return x.Reads.Any(lang.ReadsPlans) })
-	p.onlyOptions = !slices.ContainsFunc(p.def.Tickets(), func(t lang.Ticket) bool { return !t.Option() })
-}
-
-// chooseSymbol makes a plan without USING about the one symbol that its tickets name, if they do.
-func (p *plan) chooseSymbol(triggers []*lang.Expr) {
-	symbols := p.def.Symbols()
-	p.needsSymbol = lang.NeedsSymbol(symbols, triggers)
-	if p.using == nil && len(symbols) == 1 && symbols[0] != "" {
-		p.exec = symbols[0]
 	}
 }
 

@@ -12,9 +12,9 @@ import (
 // Supersede replaces the standing document. An empty one is a stand-down.
 func (e *Engine) Supersede(document *lang.Document, cause int64) {
 	if document != e.document {
-		e.document, e.canonicals = document, make([]string, len(document.Plans))
+		e.document, e.outlines = document, make([]*outline, len(document.Plans))
 		for i, def := range document.Plans {
-			e.canonicals[i] = def.Canonical()
+			e.outlines[i] = outlineOf(def, def.Canonical())
 		}
 	}
 	e.adoptUniverses(document)
@@ -34,41 +34,43 @@ func (e *Engine) Supersede(document *lang.Document, cause int64) {
 	e.afterAction()
 }
 
+// planText is what a document gives a plan.
+type planText struct {
+	def     *lang.Plan
+	outline *outline
+}
+
 // install makes the standing document's plans the ones at work: each as it is, or once for each
 // member of its universe. It leaves alone those that are at work already.
 func (e *Engine) install(cause int64) {
-	type text struct {
-		def       *lang.Plan
-		canonical string
-	}
-	var plans []*plan
-	texts := map[*plan]text{}
-	add := func(def *lang.Plan, canonical, member string) {
+	plans := make([]*plan, 0, len(e.document.Plans)+1)
+	add := func(def *lang.Plan, outline *outline, member string) {
 		p := e.plan(def.Name)
 		if p == nil {
 			p = e.newPlan(def.Name)
 		}
-		p.member, plans, texts[p] = member, append(plans, p), text{def, canonical}
+		p.member, p.next, plans = member, planText{def, outline}, append(plans, p)
 	}
 	for i, def := range e.document.Plans {
 		if def.Each() == "" {
-			add(def, e.canonicals[i], "")
+			add(def, e.outlines[i], "")
 			continue
 		}
 		for _, symbol := range e.membersOf(def.Each()) {
-			add(def.For(symbol), e.canonicals[i], symbol)
+			add(def.For(symbol), e.outlines[i], symbol)
 		}
 	}
 	named := len(plans)
 	for _, p := range e.plans {
-		if texts[p].def == nil {
+		if p.next.def == nil {
 			p.retire(cause)
 			plans = append(plans, p)
 		}
 	}
 	e.plans = plans
 	for _, p := range plans[:named] {
-		p.adopt(texts[p].def, texts[p].canonical, cause)
+		p.adopt(p.next.def, p.next.outline, cause)
+		p.next = planText{}
 	}
 	slices.SortStableFunc(plans[:named], func(a, b *plan) int { return cmp.Compare(b.def.Priority.Value, a.def.Priority.Value) })
 	e.renumber()
@@ -89,8 +91,8 @@ func (p *plan) retire(cause int64) {
 
 // adopt gives a plan its text. The same text changes nothing, so that restating a document
 // never buys twice; nor does a plan that holds something enter again under new text.
-func (p *plan) adopt(def *lang.Plan, canonical string, cause int64) {
-	e, restated := p.e, canonical == p.canonical
+func (p *plan) adopt(def *lang.Plan, outline *outline, cause int64) {
+	e, restated := p.e, outline.canonical == p.canonical
 	if restated && !p.retired {
 		return
 	}
@@ -106,7 +108,7 @@ func (p *plan) adopt(def *lang.Plan, canonical string, cause int64) {
 			h.tierSold = nil
 			p.keepStopForBar(h)
 			p.reportBlindness(h)
-			if h.watchedFrom != fixed.Never && p.watchedBy(h) == nil {
+			if h.watchedFrom != fixed.Never && p.watchedBy(h, nil) == nil {
 				h.watchedFrom = e.at.Now
 			}
 		}
@@ -117,7 +119,7 @@ func (p *plan) adopt(def *lang.Plan, canonical string, cause int64) {
 	if !restated {
 		p.levels = nil
 	}
-	p.def, p.canonical, p.retired = def, canonical, false
+	p.def, p.outline, p.retired = def, outline, false
 	p.setBudget()
 	switch def.TTL.Unit {
 	case lang.UnitClock:

@@ -34,13 +34,17 @@ func (s *scope) curve(x *lang.Expr, book *market.Book) market.Curve {
 	key := curveKey{x, book}
 	curve := s.curves[key]
 	if curve == nil {
-		curve = s.e.at.Day.Curve(x, market.Binding{Book: book, AsOf: s.e.at.AsOf, History: s.history, PriorClose: s.e.priorClose})
-		if s.curves == nil {
+		if curve = s.findCurve(x, book); s.curves == nil {
 			s.curves = map[curveKey]market.Curve{}
 		}
 		s.curves[key] = curve
 	}
 	return curve
+}
+
+// findCurve is curve for a caller that keeps the answer itself.
+func (s *scope) findCurve(x *lang.Expr, book *market.Book) market.Curve {
+	return s.e.at.Day.Curve(x, market.Binding{Book: book, AsOf: s.e.at.AsOf, History: s.history, PriorClose: s.e.priorClose})
 }
 
 // value returns what an expression is now.

@@ -67,7 +67,7 @@ func scan(text string) scanned {
 		}
 	}
 	number := 0
-	for source := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+	for source := range strings.SplitSeq(lineEnds.Replace(text), "\n") {
 		number++
 		tokens, comment, indented := scanLine(source, number)
 		switch {
@@ -98,6 +98,8 @@ func scan(text string) scanned {
 	s.comments.last = pending
 	return s
 }
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func (s *scanned) addClause(tokens line) {
 	if len(s.blocks) == 0 {

@@ -2,9 +2,13 @@ package lang
 
 import "slices"
 
-// OnlySymbols returns the symbols that a document names, and whether it can read and trade no share
-// or coin but those and a tape's first. Universes, history and options may reach any.
-func (doc *Document) OnlySymbols() (symbols []string, only bool) {
+// OnlySymbols returns the symbols that a document names, if it can read and trade no share or coin
+// but those and a tape's first. Otherwise it returns nil: universes, history and options may reach any.
+func (doc *Document) OnlySymbols() map[string]bool {
+	if len(doc.Universes) > 0 {
+		return nil
+	}
+	var symbols []string
 	var exprs []*Expr
 	name := func(using *Using) {
 		if using != nil {
@@ -13,7 +17,7 @@ func (doc *Document) OnlySymbols() (symbols []string, only bool) {
 	}
 	for _, plan := range doc.Plans {
 		if plan.Options() {
-			return nil, false
+			return nil
 		}
 		name(plan.Using)
 		symbols, exprs = append(symbols, plan.Symbols()...), slices.Concat(exprs, plan.Triggers(), plan.Values())
@@ -26,14 +30,15 @@ func (doc *Document) OnlySymbols() (symbols []string, only bool) {
 		if x == nil {
 			continue
 		} else if x.Reads.Any(ReadsPriorClose) || x.Reads.Any(ReadsPast) && doc.History > 0 {
-			return nil, false
+			return nil
 		}
 		symbols = append(symbols, x.Symbols()...)
 	}
-	for i, symbol := range symbols {
-		symbols[i] = Ticker(symbol)
+	named := map[string]bool{}
+	for _, symbol := range symbols {
+		named[Ticker(symbol)] = true
 	}
-	return symbols, len(doc.Universes) == 0
+	return named
 }
 
 // NeedsSymbol reports whether any of a plan's Symbols or Triggers leaves its instrument unnamed.

@@ -12,6 +12,9 @@ import (
 type Book struct {
 	instrument.Instrument
 	day *Day
+	// id is the tape's number for the instrument, once it is listed.
+	id         int
+	passedOver bool
 	// DTE is an option's or a future's expiry in trading days.
 	DTE    int
 	expiry *Expiry
@@ -72,7 +75,9 @@ func newBook(day *Day, listed instrument.Instrument) *Book {
 // readWindow derives the book's states from its rows.
 func (b *Book) readWindow() {
 	first, _ := b.rows.Span()
-	b.listedAt = min(b.listedAt, first)
+	if b.listedAt = min(b.listedAt, first); b.passedOver {
+		return
+	}
 	if quotes := b.rows.Quotes.TS; len(quotes) > 0 {
 		b.quotedAt = min(b.quotedAt, quotes[0])
 	}

@@ -82,6 +82,7 @@ func (d *Day) Append(block *tape.Block) error {
 	d.side.read(records)
 	d.instants = [4][]fixed.Time{block.Quotes.TS, block.Trades.TS, block.Bars.TS, d.side.instants}
 	d.noteIntervalEnds(block)
+	opened := len(d.opened)
 	for _, listed := range block.Listed {
 		d.list(listed)
 	}
@@ -98,8 +99,8 @@ func (d *Day) Append(block *tape.Block) error {
 		book.readWindow()
 	}
 	d.noteOpenings(d.InstantFrom(first)) // side data that was held back makes no instant
-	d.narrowFocus()
-	for _, book := range d.underlyings {
+	d.narrowFocus(d.opened[opened:])
+	for _, book := range d.focus.read {
 		book.path.expireBefore(last + 1)
 	}
 	return nil
@@ -115,8 +116,13 @@ func (d *Day) Expect(held instrument.Instrument) *Book {
 }
 
 func (d *Day) list(listed instrument.Instrument) {
-	book := d.Expect(listed)
-	book.Instrument = listed
+	book := d.listUnread(&listed)
+	if book == nil {
+		if book = d.Expect(listed); listed.Kind != instrument.Option {
+			d.focus.read = append(d.focus.read, book)
+		}
+	}
+	book.Instrument, book.id = listed, len(d.books)
 	d.books = append(d.books, book)
 	if listed.Kind == instrument.Option {
 		d.addToChain(book)
