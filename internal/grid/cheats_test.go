@@ -75,16 +75,20 @@ func (d desk) verifiedBoard(file string, flags ...string) board.Board {
 	}](d.Workspace, append([]string{"projector", "verify", file}, flags...)...).Board
 }
 
+// undeclared is the doubt about a program that gives no envelope.
+const undeclared = "it rests on 1 provisional run"
+
 func TestAProgramThatWinsIsNamedAsOne(t *testing.T) {
 	d := hillDesk(t)
 	d.Write("g.yaml", hillRules+"agents: [{spec: 'exec:sh hindsight.sh', label: Claude Sonnet 5.5}]\n")
 	d.Refuses(2, "would pass a program off", "driver", "grid", "g.yaml")
-	const wins = "Sonnet, a program, wins, though it is self-declared and could have read the tape"
-	wantVerdict(t, d.enter("g.yaml", "label: Sonnet"), wins+": ")
+	const opening = "Sonnet, a program, wins, though it is self-declared and could have read the tape"
+	const alone, wins = opening + " and " + undeclared + ": ", opening + ", " + undeclared
+	wantVerdict(t, d.enter("g.yaml", "label: Sonnet"), alone)
 	wantVerdict(t, e2e.JSON[board.Board](d.Workspace, "projector", "board"), wins+" and the board is unsealed")
 
 	d.Run("projector", "export", "g", "--public", "-o", "public.zip")
-	wantVerdict(t, d.verifiedBoard("public.zip"), wins+": ")
+	wantVerdict(t, d.verifiedBoard("public.zip"), alone)
 	wantVerdict(t, d.verifiedBoard("public.zip", "--store=absent"), wins+" and the fills of 4 runs were not checked")
 
 	b := d.board()
@@ -118,7 +122,7 @@ func TestAWinnerThatHadTheNetworkInItsSandboxSaysSo(t *testing.T) {
 		t.Skip(err)
 	}
 	d := hillDesk(t)
-	wantVerdict(t, d.enter("shut.yaml", "label: mine, sandbox: true"), "mine, a program, wins: ")
+	wantVerdict(t, d.enter("shut.yaml", "label: mine, sandbox: true"), "mine, a program, wins, though "+undeclared+": ")
 	// The program never connects.
 	wantVerdict(t, d.enter("g.yaml", "label: mine, sandbox: true, sandbox-connect: ['localhost:1']"), "wins, though it had the network")
 }

@@ -26,7 +26,7 @@ const prices = `models:
 const turns = 3
 
 func fullReply(providertest.Call) providertest.Reply {
-	return providertest.Reply{Text: providertest.Pass, Usage: &llm.Usage{InputTokens: 5000, OutputTokens: 3000}}
+	return providertest.Reply{Text: providertest.Pass, Usage: &llm.Usage{InputTokens: 9000, OutputTokens: 3000}}
 }
 
 func modelDesk(t *testing.T, days int, agents string, script providertest.Script) (desk, *providertest.Server) {
@@ -66,7 +66,7 @@ func TestEightWorkersShareOneCap(t *testing.T) {
 	}
 	d.Run("driver", "grid", "g.yaml", "--max-cost=1")
 	b := d.board()
-	if model := row(t, b, "anthropic:a"); len(server.Calls()) != estimate.Calls || b.CostUSD != 0.72 || model.Tokens != 4*turns*8000 || model.EVPerKToken == nil {
+	if model := row(t, b, "anthropic:a"); len(server.Calls()) != estimate.Calls || b.CostUSD != 0.72 || model.Tokens != 4*turns*12000 || model.EVPerKToken == nil {
 		t.Errorf("%d calls cost $%v, and gave %+v", len(server.Calls()), b.CostUSD, model)
 	}
 	d.Run("projector", "export", "g", "-o", "g.zip", "--public")
