@@ -10,7 +10,7 @@ import pandas as pd
 
 import windhover
 
-path, symbol = sys.argv[1:3]
+path, symbol = sys.argv[1:3]  # in a notebook, write them here
 store = windhover.open(".windhover")
 tapes = store.load(pd.read_csv(path), symbol=symbol)
 print(len(tapes), "days")

@@ -12,7 +12,7 @@ import pytest
 from conftest import minute_bars
 
 import windhover
-from windhover import _endpoint
+from windhover import _endpoint, turn
 from windhover.frame import json_name
 
 ONE_DAY = {"tapes": "abc-20240306", "wake_every": "3h", "staleness": "24h"}
@@ -59,7 +59,7 @@ def test_an_exception_stops_the_run_and_the_same_call_carries_on(store: windhove
         def resume(self, frame: windhover.Frame, turn: windhover.Turn) -> None:
             self.told.append(frame.clock_et)
 
-    with pytest.raises(ZeroDivisionError):
+    with pytest.raises(ZeroDivisionError, match="given name='stops'"):
         store.run(Agent("15:30"), name="stops", **ONE_DAY)
     second = Agent("never")
     run = store.run(second, name="stops", **ONE_DAY)
@@ -80,6 +80,18 @@ def test_a_finished_run_is_not_passed_off_as_another_functions(store: windhover.
 def test_refusals_are_logged(store: windhover.Store, caplog: pytest.LogCaptureFixture) -> None:
     store.run(lambda frame: windhover.target(ABD=1), **ONE_DAY)
     assert "refused, such as: ABD has not appeared on the tape" in caplog.text
+
+
+def test_what_is_no_turn_is_an_error_and_not_a_stand_down() -> None:
+    half = windhover.target(ABC=np.array([0.5]))
+    assert turn.as_json(windhover.Turn(half, "why")) == {"actions": [{"kind": "target", "weights": {"ABC": 0.5}}], "journal": "why"}
+    assert turn.as_json({"journal": "waiting"}) == {"journal": "waiting"}
+    assert windhover.place_order("buy", "BTCUSD", np.float32(0.1))["order"]["qty"] == "0.1"
+    for answer in (0.5, "buy", {"ABC": 0.5}, [half, None]):
+        with pytest.raises(TypeError, match="is not a turn"):
+            turn.as_json(answer)
+    with pytest.raises(ValueError, match="the weight of ABC is nan"):
+        windhover.target(ABC=np.float32("nan"))
 
 
 def test_only_the_driver_reaches_the_function() -> None:

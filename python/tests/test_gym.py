@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -90,7 +91,7 @@ def test_a_vector_steps_as_single_environments_do(make: Make) -> None:
     keywords = {"step": "30m", "features": [], "account": "margin", "reward": lambda before, after: np.log(after / before)}
     envs, env = make(envs=16, **keywords), make(**keywords)
     actions = np.random.default_rng(0).uniform(-1, 1, (13, 16, 1))
-    envs.reset(seed=0, options={"start": DATES * 4})
+    assert envs.reset(seed=0, options={"start": DATES * 4})[1]["start"].tolist() == DATES * 4
     steps = [envs.step(action) for action in actions]
     assert [ended.sum() for _, _, ended, _, _ in steps] == [0] * 12 + [16]
     for i in (0, 15):
@@ -98,13 +99,14 @@ def test_a_vector_steps_as_single_environments_do(make: Make) -> None:
         alone = play(env, lambda _, own=own: next(own), DATES[i % 4])
         assert [(step[0][i].tolist(), step[1][i]) for step in steps] == [(observation.tolist(), reward) for observation, reward, _ in alone]
 
-    observations, rewards, ended, _, _ = envs.step(np.full((16, 1), np.nan))
+    observations, rewards, ended, _, infos = envs.step(np.full((16, 1), np.nan))
+    assert set(infos["start"]) <= set(DATES)
     assert not observations.any() and not rewards.any() and not ended.any()
     assert envs.keep(15).run_id == env.keep().run_id
 
     moved = envs.step(actions[0])[0]
-    observations, _ = envs.reset(options={"reset_mask": np.arange(16) == 3})
-    assert (observations != moved).any(axis=1).nonzero()[0].tolist() == [3]
+    observations, infos = envs.reset(options={"reset_mask": np.arange(16) == 3})
+    assert (observations != moved).any(axis=1).nonzero()[0].tolist() == infos["_start"].nonzero()[0].tolist() == [3]
 
 
 def test_the_observation_and_the_action_can_be_replaced(make: Make) -> None:
@@ -122,8 +124,9 @@ def test_the_observation_and_the_action_can_be_replaced(make: Make) -> None:
 
 
 def test_bad_input_is_refused_and_moves_nothing(make: Make) -> None:
-    with pytest.raises(windhover.BadInput, match="would never warm up; give --history"):
+    with pytest.raises(windhover.BadInput, match="would never warm up; give --history") as refusal:
         make(features=["sma(20,1d)"])
+    assert refusal.value.__suppress_context__
     env = make(step="1h")
     with pytest.raises(windhover.BadInput, match="reset the environment"):
         env.step([0])
@@ -136,6 +139,17 @@ def test_bad_input_is_refused_and_moves_nothing(make: Make) -> None:
     with pytest.raises(windhover.BadInput, match="none to keep"):
         env.keep()
     assert env.step([0])[0][-2] == pytest.approx(60 / 390)
+
+
+def test_an_unpickled_environment_plays_alike_and_tells_of_refusals(make: Make, caplog: pytest.LogCaptureFixture) -> None:
+    env, rewards = make(step="3h"), []
+    with pickle.loads(pickle.dumps(env)) as twin:
+        for each in (env, twin):
+            weights = iter([1, -1, 1])
+            rewards.append([reward for _, reward, _ in play(each, lambda _, weights=weights: [next(weights)])])
+    assert rewards[0] == rewards[1] and any(rewards[0])
+    assert env.keep().fills["side"].tolist() == ["buy", "sell", "buy"]
+    assert "1 of the orders and actions were refused" in caplog.text
 
 
 def test_a_text_episode_is_repaired_kept_and_exported(make: Make, tmp_path: Path) -> None:

@@ -68,17 +68,18 @@ class Process:
         self.stop = weakref.finalize(self, _stop, self.popen)
         _running.add(self)
 
-    def finish(self) -> None:
-        """Waits for the command, and raises its error if it failed."""
+    def failure(self) -> Error | None:
+        """Waits for the command, and returns its error if it failed."""
         code = self.popen.wait()
         self._relay.join()
         words = "\n".join(self._last_words)
         if code == _EXIT_BAD_INPUT and words:
-            raise BadInput(words)
+            return BadInput(words)
         if code != 0:
-            raise Error(words or f"{self._command} ended with status {code}")
+            return Error(words or f"{self._command} ended with status {code}")
         if words:
             log.warning("%s", words)
+        return None
 
 
 def _relay(stderr: IO[bytes], command: str, last_words: list[str]) -> None:
@@ -128,7 +129,8 @@ def started(command: str, args: Sequence[str], stdout: IO[bytes]) -> Iterator[Pr
     process = Process(command, args, stdout)
     try:
         yield process
-        process.finish()
+        if error := process.failure():
+            raise error
     finally:
         process.stop()
 

@@ -3,11 +3,12 @@
 import datetime
 import os
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import TypeAlias
 
 import numpy as np
 
-Scalar: TypeAlias = str | int | float | bool | np.generic | datetime.date | datetime.time | datetime.timedelta | os.PathLike[str]
+Scalar: TypeAlias = str | int | float | Decimal | np.generic | datetime.date | datetime.time | datetime.timedelta | os.PathLike[str]
 Setting: TypeAlias = "Scalar | Iterable[Setting] | Mapping[str, Setting] | None"
 
 
@@ -44,15 +45,26 @@ def text(value: object) -> str:
         case float() | np.floating():
             # Twelve digits turn 0.1 + 0.2 back into 0.3, which a price can hold.
             return np.format_float_positional(value, precision=12, trim="-")
+        case Decimal():
+            return format(value, "f")
+        case np.datetime64():
+            return text(value.astype("datetime64[us]").item())
+        case np.timedelta64():
+            return text(value / np.timedelta64(1, "s")) + "s"
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
         case datetime.timedelta():
             return text(value.total_seconds()) + "s"
         case os.PathLike():
-            return os.fsdecode(value)
+            return os.path.expanduser(os.fsdecode(value))
         case str() | int() | np.integer() | datetime.date() | datetime.time():
             return str(value)
     raise TypeError(f"a setting cannot be {value!r}; give text, a number, a date, a duration or a path")
+
+
+def path(value: str | os.PathLike[str]) -> str:
+    """Expands a leading ~, as the shell would have."""
+    return os.path.abspath(os.path.expanduser(value))
 
 
 def document(value: Setting) -> object:

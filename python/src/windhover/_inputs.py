@@ -4,8 +4,11 @@ import glob
 import os
 import re
 import sys
+import textwrap
 from pathlib import Path
 from typing import Any
+
+from windhover import _flags
 
 
 def file_stem(name: object) -> str:
@@ -16,7 +19,7 @@ def sources(data: Any) -> list[Any]:
     """Opens a list, and expands a glob as a shell would."""
     if isinstance(data, list | tuple):
         return [source for item in data for source in sources(item)]
-    if isinstance(data, str) and not os.path.exists(data):
+    if isinstance(data, str | os.PathLike) and not os.path.exists(data):
         return sorted(glob.glob(os.path.expanduser(data))) or [data]
     return [data]
 
@@ -41,7 +44,7 @@ def _column_names(data: Any) -> list[object]:
 def data_file(data: Any, stem: Path) -> str:
     """Returns a path as it is, and writes a pandas or Polars frame to a file."""
     if isinstance(data, str | os.PathLike):
-        return os.path.abspath(data)
+        return _flags.path(data)
     # A frame can only be of a library that has been imported.
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
@@ -53,17 +56,31 @@ def data_file(data: Any, stem: Path) -> str:
         data.to_csv(f"{stem}.csv")
         return f"{stem}.csv"
     else:
-        if isinstance(data.index, pandas.DatetimeIndex) and data.index.name is None:
+        if isinstance(data.index, pandas.PeriodIndex):
+            data = data.to_timestamp()
+        if data.index.name is None and _holds_times(data.index):
             data = data.rename_axis("timestamp")
         unwanted = all(name is None or name in data.columns for name in data.index.names)
         data.reset_index(drop=unwanted).rename(columns=str).to_parquet(f"{stem}.parquet", index=False)
     return f"{stem}.parquet"
 
 
+def _holds_times(index: Any) -> bool:
+    """They are text after `read_csv(path, index_col=0)`."""
+    if index.inferred_type == "string":
+        return len(index) > 0 and re.match(r"\d{4}-\d\d-\d\d", index[0]) is not None
+    return index.inferred_type in ("datetime64", "datetime", "date")
+
+
 def plan_file(plan: str | os.PathLike[str], folder: Path, name: str = "plan") -> str:
     """Any plan's text has white space in it. So text without any is a path, as is one line that ends in .kestrel."""
+    if not isinstance(plan, str | os.PathLike):
+        raise TypeError(f"a plan is text or a path, not a {type(plan).__name__}; a grid takes several as a dict from their labels")
     if not isinstance(plan, str) or len(plan.split()) == 1 or ("\n" not in plan and plan.endswith(".kestrel")):
-        return os.path.abspath(plan)
+        return _flags.path(plan)
+    # A string in a function is indented with its code. Any other is left byte for byte, as its file would be.
+    if not re.search(r"(?m)^\S", plan):
+        plan = textwrap.dedent(plan)
     path = folder / f"{file_stem(name)}.kestrel"
     path.write_text(plan, encoding="utf-8")
     return str(path)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from windhover import _commands, _notebook
+from windhover import _commands, _flags, _notebook
 from windhover._flags import Setting
 
 if TYPE_CHECKING:
@@ -67,11 +67,11 @@ class _Results:
 
     def report(self, path: str | os.PathLike[str], **flags: Setting) -> None:
         """Writes one self-contained page."""
-        self._project("report", output=path, **flags)
+        self._project("report", output=_flags.path(path), **flags)
 
     def transcript(self, path: str | os.PathLike[str]) -> None:
         """Writes each call's prompt, reply and reward as JSON Lines."""
-        self._project("transcript", output=path)
+        self._project("transcript", output=_flags.path(path))
 
 
 class Run(_Results):
@@ -112,7 +112,7 @@ class Run(_Results):
     def replay(self, *, name: str | None = None, **flags: Setting) -> Run:
         """Runs the same turns again, under any other rules that are given."""
         name = name or fresh_name("replay")
-        return Run(self.store, name, self.store.command("driver replay", self.name, name=name, **flags))
+        return warned_of(Run(self.store, name, self.store.command("driver replay", self.name, name=name, **flags)))
 
     def __repr__(self) -> str:
         return f"<Run {self.name}: net {self.net:+,.2f}, {self.status}, {self.trust}>"
@@ -136,7 +136,10 @@ class Grid(_Results):
         """A row for each agent, best first."""
         import pandas as pd
 
-        return pd.read_csv(io.BytesIO(self.store.output("projector board", self.name, csv=True)), keep_default_na=False, na_values="")
+        printed = io.BytesIO(self.store.output("projector board", self.name, csv=True))
+        rows = pd.read_csv(printed, keep_default_na=False, na_values="", dtype={"label": str})
+        # The CSV guards a label such as "+stop" from a spreadsheet with an apostrophe, which the other tables lack.
+        return rows.replace(r"^'(?=[-+=@])", "", regex=True)
 
     @property
     def verdict(self) -> str:
@@ -148,6 +151,17 @@ class Grid(_Results):
 
     def _repr_html_(self) -> str:
         return _notebook.board(self.name, self.verdict, self.board)
+
+
+def warned_of(run: Run) -> Run:
+    """Says what the command line would have printed beside the net: that the run did not do as it was told."""
+    if invalid := run.blotter["outcomes"]["invalid"]:
+        _commands.log.warning("%d of the turns were invalid, and became stand-downs. The run's `wakes` say why.", invalid)
+    if refusals := [notice for notice in run.blotter["notices"] if notice["kind"] == "refusal"]:
+        commonest = max(refusals, key=lambda notice: notice["count"])
+        count, why = run.blotter["counts"]["refusals"], commonest.get("detail") or commonest.get("code")
+        _commands.log.warning('%d of the orders and actions were refused, such as: %s. `blotter["notices"]` has all.', count, why)
+    return run
 
 
 def fresh_name(stem: str) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from windhover import _commands, _endpoint, _flags, _inputs
 from windhover._flags import Setting
-from windhover.results import Grid, Run, fresh_name
+from windhover.results import Grid, Run, fresh_name, warned_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ class Store:
     """Each method runs one command, and its keywords are that command's flags. A store holds nothing open, and can be pickled."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None, **flags: Setting) -> None:
-        self.path = os.path.abspath(path or os.environ.get("WINDHOVER_STORE") or ".windhover")
+        self.path = _flags.path(path or os.environ.get("WINDHOVER_STORE") or ".windhover")
         self.flags = _flags.flags({"store": self.path, **flags})
 
     def __repr__(self) -> str:
@@ -82,7 +82,7 @@ class Store:
         name = name or fresh_name("backtest")
         with _commands.scratch() as folder:
             file = None if plan is None else _inputs.plan_file(plan, folder)
-            return _warned_of(Run(self, name, self.command("driver run", tape=tapes, plan=file, name=name, **flags)))
+            return warned_of(Run(self, name, self.command("driver run", tape=tapes, plan=file, name=name, **flags)))
 
     def run(self, decide: _endpoint.Decide, *, tapes: Setting, name: str | None = None, **flags: Setting) -> Run:
         """Runs a function from a frame to a turn.
@@ -101,13 +101,17 @@ class Store:
             config.write_text(json.dumps({"agent": endpoint.url}))
             args = _flags.flags(usual | flags | {"tape": tapes, "name": name, "config": config, "json": True})
             with _commands.started("driver", ["run", *self.flags, *args], stdout) as driver:
-                endpoint.serve(driver)
+                try:
+                    endpoint.serve(driver)
+                except BaseException as fault:
+                    fault.add_note(f"The run has stopped. The same function carries it on, given name={name!r}.")
+                    raise
             stdout.seek(0)
             run = Run(self, name, json.load(stdout))
         # The version covers the function's source but not what it reads, so the stored result may not be this function's.
         if not endpoint.asked:
             raise _commands.BadInput(f"the run {name} is finished, so {label} was not called; give another name, or read store[{name!r}]")
-        return _warned_of(run)
+        return warned_of(run)
 
     def grid(
         self,
@@ -135,17 +139,6 @@ class Store:
             file = folder / "grid.json"
             file.write_text(json.dumps(written, indent=1, ensure_ascii=False), encoding="utf-8")
             return Grid(self, name, self.command("driver grid", file, as_="grid", jobs=jobs))
-
-
-def _warned_of(run: Run) -> Run:
-    """Says what the command line would have printed beside the net: that the run did not do as it was told."""
-    if invalid := run.blotter["outcomes"]["invalid"]:
-        _commands.log.warning("%d of the turns were invalid, and became stand-downs. The run's `wakes` say why.", invalid)
-    if refusals := [notice for notice in run.blotter["notices"] if notice["kind"] == "refusal"]:
-        commonest = max(refusals, key=lambda notice: notice["count"])
-        count, why = run.blotter["counts"]["refusals"], commonest.get("detail") or commonest.get("code")
-        _commands.log.warning('%d of the orders and actions were refused, such as: %s. `blotter["notices"]` has all.', count, why)
-    return run
 
 
 def _listing(rows: list[dict[str, Any]] | None, leading: list[str]) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What an agent answers with. docs/agents.md says what each action does."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -16,7 +17,7 @@ Action: TypeAlias = Mapping[str, object]
 class Turn:
     """All that is decided at one wake. The journal is recorded before the actions."""
 
-    actions: Sequence[Action] = ()
+    actions: Action | Sequence[Action] = ()
     journal: str = ""
 
 
@@ -26,7 +27,16 @@ Answer: TypeAlias = Turn | Action | Sequence[Action] | None
 
 def target(weights: Mapping[str, float] | None = None, /, **more: float) -> Action:
     """Trades each symbol to a signed part of the equity, as in `target(SPY=0.5)`."""
-    return {"kind": "target", "weights": dict(weights if weights is not None else {}) | more}
+    given = dict(weights if weights is not None else {}) | more
+    return {"kind": "target", "weights": {symbol: _weight(symbol, weight) for symbol, weight in given.items()}}
+
+
+def _weight(symbol: str, weight: object) -> object:
+    if isinstance(weight, np.ndarray | np.generic) and weight.size == 1:
+        weight = weight.item()
+    if isinstance(weight, float) and not math.isfinite(weight):
+        raise ValueError(f"the weight of {symbol} is {weight}; give a number, or return None to pass")
+    return weight
 
 
 def place_order(
@@ -42,7 +52,7 @@ def place_order(
 ) -> Action:
     """Sends one order, sized by `qty` or by its `value` in dollars. A price is in the plan language, as in "ask+2c"."""
     order = {"side": side, "instrument": instrument, "qty": qty, "value": value, "strike": strike, "right": right, "dte": dte}
-    given = {name: text(item) if isinstance(item, float) else item for name, item in order.items() if item is not None}
+    given = {name: text(item) if isinstance(item, float | np.floating) else item for name, item in order.items() if item is not None}
     return {"kind": "placeOrder", "order": given | {"price": text(price)}}
 
 
@@ -75,11 +85,13 @@ def as_json(answer: Answer) -> dict[str, object]:
         case None:
             return {"actions": []}
         case Turn():
-            return {"actions": list(answer.actions), "journal": answer.journal}
-        case Mapping():
-            return dict(answer) if "actions" in answer else {"actions": [answer]}
-        case list() | tuple():
-            return {"actions": answer}
+            return as_json(answer.actions) | {"journal": answer.journal}
+        case Mapping() if "kind" in answer:
+            return {"actions": [answer]}
+        case Mapping() if "actions" in answer or "journal" in answer:
+            return dict(answer)
+        case [*actions] if all(isinstance(action, Mapping) for action in actions):
+            return {"actions": actions}
     raise TypeError(f"{answer!r} is not a turn; return an action such as windhover.target(SPY=0.5), a list of them, a Turn or None")
 
 

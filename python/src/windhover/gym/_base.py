@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import gymnasium
 import numpy as np
+from gymnasium.utils import EzPickle
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space, concatenate, create_empty_array, iterate
 from numpy.typing import NDArray
@@ -46,8 +47,11 @@ def _start_of(options: Mapping[str, Any] | None, *others: str) -> Setting:
     return (options or {}).get("start")
 
 
-class Single(gymnasium.Env[Any, Any]):
-    def __init__(self, game: Game) -> None:
+class Single(gymnasium.Env[Any, Any], EzPickle):
+    """A copy, or an unpickled one, is a new environment of the same keywords, with no episode under way."""
+
+    def __init__(self, game: Game, keywords: Mapping[str, Any]) -> None:
+        EzPickle.__init__(self, **keywords)
         self._game, self._episodes = game, game.episodes
         self.observation_space, self.action_space = game.observation_space, game.action_space
         self.starts = game.episodes.starts
@@ -93,9 +97,10 @@ class Vector(gymnasium.vector.VectorEnv[Any, Any, Any]):
         self._episodes.revive()
         starts = self._episodes.choose(self.np_random, self.num_envs, _start_of(options, "reset_mask"))
         mask = np.broadcast_to((options or {}).get("reset_mask", True), self.num_envs)
-        batch = self._episodes.step(np.where(mask, starts, np.int32(WAIT)))
+        commands = np.where(mask, starts, np.int32(WAIT))
+        batch = self._episodes.step(commands)
         self._ended = batch.ended.copy()
-        return self._observations(batch), self._infos(batch)
+        return self._observations(batch), self._infos(batch) | self._started(commands)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         commands, restarting = np.full(self.num_envs, ACT, np.int32), self._ended
@@ -103,9 +108,10 @@ class Vector(gymnasium.vector.VectorEnv[Any, Any, Any]):
             commands[restarting] = self._episodes.choose(self.np_random, int(count))
         batch = self._episodes.step(commands, self._game.encode(self._each(actions), ~restarting))
         self._ended, rewards = batch.ended.copy(), self._game.rewards(batch.rewards, batch.equity)
+        infos = self._infos(batch)
         if count:
-            rewards = np.where(restarting, 0.0, rewards)
-        return self._observations(batch), rewards, batch.ended, np.zeros(self.num_envs, np.bool_), self._infos(batch)
+            rewards, infos = np.where(restarting, 0.0, rewards), infos | self._started(commands)
+        return self._observations(batch), rewards, batch.ended, np.zeros(self.num_envs, np.bool_), infos
 
     def _each(self, actions: Any) -> Any:
         return actions if isinstance(actions, np.ndarray | str) else list(iterate(self.action_space, actions))
@@ -120,6 +126,9 @@ class Vector(gymnasium.vector.VectorEnv[Any, Any, Any]):
     def _infos(self, batch: Batch) -> dict[str, Any]:
         infos = self._game.infos(batch)
         return infos | {"_" + key: np.ones(self.num_envs, np.bool_) for key in infos}
+
+    def _started(self, commands: NDArray[np.int32]) -> dict[str, Any]:
+        return {"start": np.array([self.starts[day] if day >= 0 else None for day in commands], object), "_start": commands >= 0}
 
     def keep(self, env: int, name: str | None = None) -> Run:
         """Stores the last episode that one of the environments ran to its end, as an ordinary run."""

@@ -15,7 +15,7 @@ from windhover import _flags
 from windhover._commands import BadInput, Error, Process
 from windhover._flags import Setting
 from windhover.gym import _eager
-from windhover.results import Run
+from windhover.results import Run, warned_of
 from windhover.store import Store
 
 VERSION = 1
@@ -84,9 +84,9 @@ class Episodes:
             self.close()
             if stopped:
                 raise Error("the environment was closed or interrupted; reset it") from None
-            if isinstance(error, EOFError | OSError):
-                self._process.finish()
-            raise
+            if not isinstance(error, EOFError | OSError):
+                raise
+            raise self._process.failure() or Error(f"{self._command} has ended; reset the environment") from None
         if reply[4] in b"BF":
             raise _ERRORS[bytes(reply[4:5])](reply[HEADER.size :].decode(errors="replace"))
         return reply
@@ -137,4 +137,5 @@ class Episodes:
 
     def keep(self, env: int, name: str | None) -> Run:
         body = json.dumps({"env": int(env), "name": name or ""}).encode()
-        return self.store[json.loads(self.exchange(HEADER.pack(len(body), KEEP) + body)[HEADER.size :])["name"]]
+        kept = json.loads(self.exchange(HEADER.pack(len(body), KEEP) + body)[HEADER.size :])
+        return warned_of(self.store[kept["name"]])

@@ -91,7 +91,7 @@ class TextEnv(Single):
     """windhover/Text-v0, which docs/gymnasium.md describes."""
 
     def __init__(self, **keywords: Any) -> None:
-        super().__init__(Text(1, **keywords))
+        super().__init__(Text(1, **keywords), keywords)
 
 
 class TextVectorEnv(Vector):

@@ -81,7 +81,7 @@ class TradeEnv(Single):
 
     def __init__(self, **keywords: Any) -> None:
         self._trade = Trade(1, **keywords)
-        super().__init__(self._trade)
+        super().__init__(self._trade, keywords)
         self.symbols, self.columns = self._episodes.symbols, self._episodes.columns
         self._request = HEADER.pack(4 + 8 * len(self.symbols), WEIGHTS) + struct.pack("<i", ACT)
 
