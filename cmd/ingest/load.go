@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/windhover-sim/windhover/internal/cli"
@@ -44,11 +46,23 @@ func (c *loadCommand) Run(ctx context.Context, env *cli.Env) error {
 	for _, line := range ingest.DescribeWarnings(prepared.Warnings, "`ingest show` gives each tape's") {
 		env.Notef("%s", line)
 	}
+	noteSeveralNames(env, prepared.Tapes)
 	if c.DryRun {
 		env.Notef("This was a dry run: nothing was stored.")
 		return printTapes(env, newTapesShown, prepared.Tapes, prepared.Daily...)
 	}
 	return storeTapes(ctx, env, prepared)
+}
+
+// noteSeveralNames speaks up because a glob of one name would pass over the others' days.
+func noteSeveralNames(env *cli.Env, tapes []ingest.Entry) {
+	var globs []string
+	for _, t := range tapes {
+		globs = append(globs, t.Name[:strings.LastIndexByte(t.Name, '-')]+"-*")
+	}
+	if globs = slices.Compact(slices.Sorted(slices.Values(globs))); len(globs) > 1 {
+		env.Notef("The days' symbols differ, so their tapes have %d names, such as %s and %s. To run them as one series, load them with --name.", len(globs), globs[0], globs[1])
+	}
 }
 
 // watchFiles completes the files with the command's own input and a progress bar, which done clears.

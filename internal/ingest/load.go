@@ -168,14 +168,35 @@ func assembleNew(name string, fill func(*assembler) error) (*Prepared, error) {
 
 func prepared(a *assembler, prefix string) *Prepared {
 	p := &Prepared{assembler: a, Dropped: a.notes.Dropped(), Daily: a.daily.entries(a.symbols)}
+	wide := familiesIfWide(a.drafts)
 	for _, made := range a.drafts {
-		t := store.Tape{Name: tapeName(prefix, made.families, made.header.Date), Header: made.header, Seal: &made.seal}
+		families := made.families
+		if wide != nil {
+			families = wide
+		}
+		t := store.Tape{Name: tapeName(prefix, families, made.header.Date), Header: made.header, Seal: &made.seal}
 		for _, block := range made.blocks {
 			t.Bytes += int64(len(block.data) + block.size)
 		}
 		p.Tapes = append(p.Tapes, EntryOf(&t))
 	}
 	return p
+}
+
+// mostNamed is the most symbols that a tape's name spells out.
+const mostNamed = 3
+
+// familiesIfWide returns the symbols of all days, if any day has too many to spell out. Such days
+// would otherwise change their name with each listing or halt, and history and grids go by name.
+func familiesIfWide(drafts []*draft) map[string]bool {
+	if !slices.ContainsFunc(drafts, func(made *draft) bool { return len(made.families) > mostNamed }) {
+		return nil
+	}
+	all := map[string]bool{}
+	for _, made := range drafts {
+		maps.Copy(all, made.families)
+	}
+	return all
 }
 
 func checkPrefix(name string) error {
@@ -188,7 +209,7 @@ func checkPrefix(name string) error {
 func tapeName(prefix string, families map[string]bool, date instrument.Date) string {
 	if prefix == "" {
 		tickers := slices.Sorted(maps.Keys(families))
-		if prefix = strings.Join(tickers, "-"); len(tickers) > 3 {
+		if prefix = strings.Join(tickers, "-"); len(tickers) > mostNamed {
 			prefix = fmt.Sprintf("%s-and-%d", tickers[0], len(tickers)-1)
 		}
 		prefix = cmp.Or(strings.ToLower(prefix), "side")
