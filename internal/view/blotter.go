@@ -122,9 +122,26 @@ func (v *blotterPage) headline() {
 	for _, reason := range v.Reasons {
 		v.linef("  ! %s", reason)
 	}
+	if flags := declaringFlags(v.Envelope.Missing()); flags != "" {
+		v.linef("    Or give the next run %s.", flags)
+	}
 	for _, note := range v.Notes {
 		v.linef("  Note: %s", note)
 	}
+}
+
+// declaringFlags spells the flags for those missing fields of an envelope that a harness seldom knows.
+func declaringFlags(missing []string) string {
+	var flags []string
+	for _, field := range missing {
+		switch field {
+		case "trainingCutoff":
+			flags = append(flags, "--training-cutoff (YYYY-MM, or none if nothing was trained)")
+		case "corpusTier":
+			flags = append(flags, "--corpus-tier (public, semi-private or private: who has had these days)")
+		}
+	}
+	return strings.Join(flags, " and ")
 }
 
 // Fact is one named line about a run.
