@@ -42,7 +42,9 @@ func (d *dailyBars) add(bars []feed.DailyBar) {
 		if *d == nil {
 			*d = dailyBars{}
 		}
-		(*d)[bar.Symbol] = append((*d)[bar.Symbol], tape.DailyBar{Date: bar.Date, Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume})
+		(*d)[bar.Symbol] = append((*d)[bar.Symbol], tape.DailyBar{
+			Date: bar.Date, Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume, Adjusted: bar.Adjusted,
+		})
 	}
 }
 

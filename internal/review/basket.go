@@ -39,18 +39,9 @@ type session struct {
 	*instrument.Instrument
 	date        instrument.Date
 	open, close fixed.Price
-	dividends   dividendBasis
+	// adjusted says that the prices were adjusted for dividends.
+	adjusted bool
 }
-
-// dividendBasis says whether prices were adjusted for dividends.
-type dividendBasis int
-
-const (
-	unadjusted dividendBasis = iota
-	adjusted
-	// unstated is the basis of daily bars, which keep no record of it.
-	unstated
-)
 
 func newBasket(library loop.Library, symbols []string) *basket {
 	b := &basket{library: library}
@@ -70,10 +61,7 @@ func (b *basket) end(ctx context.Context, day *market.Day) error {
 			h.skip()
 			continue
 		}
-		today := session{Instrument: &book.Instrument, date: day.Date, open: book.Opening().Price, close: book.Close()}
-		if book.Adjusted() {
-			today.dividends = adjusted
-		}
+		today := session{Instrument: &book.Instrument, date: day.Date, open: book.Opening().Price, close: book.Close(), adjusted: book.Adjusted()}
 		if err := h.hold(ctx, b.library, today); err != nil {
 			return err
 		}
@@ -149,16 +137,16 @@ func (h *holding) crossNight(file *bus.ActionFile, last market.Dated, today sess
 		h.problem = fmt.Sprintf("%s opened at %v on %s after a close of %v; store the split with `ingest actions`, or a split of 1 if the move was real",
 			h.symbol, today.open, today.date, last.Price)
 	}
-	if file == nil && today.dividends != adjusted {
+	if file == nil && !today.adjusted {
 		h.caution = "has no actions on file, so any dividends are left out"
 	}
 	shares = 1
 	for _, action := range crossing.Actions {
-		if action.Dividend > 0 && today.dividends != adjusted {
+		if action.Dividend > 0 && !today.adjusted {
 			inPrices, unsure := crossing.SplitsInPrices(file, action, last.Price)
 			cash += shares * float64(inPrices.Price(action.Dividend))
-			if unsure || today.dividends == unstated {
-				h.caution = "was paid its dividends whole, which is too much if its prices were adjusted for them or for a later split"
+			if unsure {
+				h.caution = "was paid its dividends whole, which is too much if its prices were adjusted for a later split"
 			}
 		}
 		if !crossing.Split.None() {

@@ -187,7 +187,7 @@ func basketOnDailyBars(ctx context.Context, s *store.Store, asset *instrument.In
 		i, found := slices.BinarySearchFunc(daily.Bars, date, func(bar tape.DailyBar, date instrument.Date) int { return cmp.Compare(bar.Date, date) })
 		if !found {
 			b.holdings[0].skip()
-		} else if err := b.holdings[0].hold(ctx, library, session{asset, date, daily.Bars[i].Open, daily.Bars[i].Close, unstated}); err != nil {
+		} else if err := b.holdings[0].hold(ctx, library, session{asset, date, daily.Bars[i].Open, daily.Bars[i].Close, daily.Bars[i].Adjusted}); err != nil {
 			return nil, err
 		}
 		b.settle()

@@ -225,3 +225,16 @@ func TestRealBars(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestABenchmarkOnAdjustedDailyBarsIsNotPaidItsDividendsTwice(t *testing.T) {
+	d := newDesk(t)
+	d.load("own", bars+days("X", 5, 5, 5, 5))
+	d.actions("2024-06-04,DAILY,,1\n")
+	run := d.run("own-*", "PLAN p; DO buy 1 shares @ market")
+	for file, want := range map[string]float64{"daily.csv": 0.1, "daily_adjsplitdiv.csv": 0} {
+		path := filepath.Join(t.TempDir(), file)
+		must(0, os.WriteFile(path, []byte("date,symbol,open,high,low,close,volume\n2024-06-03,DAILY,10,10,10,10,1\n2024-06-04,DAILY,10,10,10,10,1\n"), 0o600))
+		must(d.store.Load(t.Context(), "", path))
+		wantReturns(t, d.sheet(run, "DAILY"), "", 0, want)
+	}
+}

@@ -36,6 +36,8 @@ type library struct {
 	tapes   map[instrument.Date]loop.Day
 	actions map[string]*bus.ActionFile
 	daily   map[string]*tape.Daily
+	// first is the run's first session, once daily bars have had to be compared with it.
+	first *market.Day
 }
 
 // newLibrary returns a library of all that a store holds.
@@ -102,7 +104,13 @@ func (l *library) Daily(ctx context.Context, symbol string) (*tape.Daily, error)
 	if l.own[0].Header.Synthetic {
 		return nil, nil
 	}
-	return remembered(&l.daily, symbol, func() (*tape.Daily, error) { return l.files.dailyBars(ctx, symbol) })
+	return remembered(&l.daily, symbol, func() (*tape.Daily, error) {
+		daily, err := l.files.dailyBars(ctx, symbol)
+		if daily == nil || err != nil {
+			return nil, err
+		}
+		return daily, l.checkScale(ctx, symbol, daily.Bars)
+	})
 }
 
 // Actions returns the part of a share's file that can concern the run. Of what follows the run, that
@@ -164,7 +172,7 @@ func (l *library) pricesAcross(ctx context.Context, symbol string, action bus.Co
 func (l *library) nearest(ctx context.Context, symbol string, from, step instrument.Date) (*market.Book, instrument.Date, error) {
 	for date := from; date != from+step*nearDays; date += step {
 		var err error
-		tapes := loop.Day(slices.DeleteFunc(slices.Clone(l.own), func(t loop.Source) bool { return t.Header.Date != date }))
+		tapes := l.ownOn(date)
 		if len(tapes) == 0 {
 			if tapes, err = l.Tapes(ctx, date); err != nil {
 				return nil, 0, err

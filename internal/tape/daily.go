@@ -15,6 +15,8 @@ type DailyBar struct {
 	Date                   instrument.Date
 	Open, High, Low, Close fixed.Price
 	Volume                 fixed.Lots
+	// Adjusted says that the prices were adjusted for dividends.
+	Adjusted bool
 }
 
 // Daily is all of one symbol's daily bars, in order of date. They serve as history, and are on no tape.
@@ -31,9 +33,9 @@ const (
 
 // EncodeDaily returns the bytes of bars that are in order of date: each field as a varint of its change.
 func EncodeDaily(bars []DailyBar) []byte {
-	data, last := append([]byte(dailyMagic), dailyFormat), [6]int64{}
+	data, last := append([]byte(dailyMagic), dailyFormat), [7]int64{}
 	for _, bar := range bars {
-		for i, field := range [...]int64{int64(bar.Date), int64(bar.Open), int64(bar.High), int64(bar.Low), int64(bar.Close), int64(bar.Volume)} {
+		for i, field := range [...]int64{int64(bar.Date), int64(bar.Open), int64(bar.High), int64(bar.Low), int64(bar.Close), int64(bar.Volume), int64(one(bar.Adjusted))} {
 			data, last[i] = binary.AppendVarint(data, field-last[i]), field
 		}
 	}
@@ -49,7 +51,7 @@ func DecodeDaily(data []byte) (*Daily, error) {
 	case data[head] > dailyFormat:
 		return nil, fmt.Errorf("the daily bars have format %d, and this release reads up to %d; upgrade Windhover", data[head], dailyFormat)
 	}
-	var fields [6]int64
+	var fields [7]int64
 	for data = data[head+1:]; len(data) > 0; {
 		before := fields[0]
 		for i := range fields {
@@ -59,7 +61,7 @@ func DecodeDaily(data []byte) (*Daily, error) {
 			}
 			fields[i], data = fields[i]+change, data[size:]
 		}
-		bar := DailyBar{instrument.Date(fields[0]), fixed.Price(fields[1]), fixed.Price(fields[2]), fixed.Price(fields[3]), fixed.Price(fields[4]), fixed.Lots(fields[5])}
+		bar := DailyBar{instrument.Date(fields[0]), fixed.Price(fields[1]), fixed.Price(fields[2]), fixed.Price(fields[3]), fixed.Price(fields[4]), fixed.Lots(fields[5]), fields[6] != 0}
 		if fields[0] <= before && len(daily.Bars) > 0 || fields[0] < math.MinInt16 || fields[0] > math.MaxUint16 || !bar.plausible() {
 			return nil, ErrDamaged
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/tape"
 )
 
-var twoDailyBars = []tape.DailyBar{{Date: 19_000, Open: 5, High: 9, Low: -2, Close: 7, Volume: tape.Absent}, {Date: 19_003, Open: 7, High: 8, Low: 6, Close: 6, Volume: 1e12}}
+var twoDailyBars = []tape.DailyBar{{Date: 19_000, Open: 5, High: 9, Low: -2, Close: 7, Volume: tape.Absent, Adjusted: true}, {Date: 19_003, Open: 7, High: 8, Low: 6, Close: 6, Volume: 1e12}}
 
 func TestDailyBarsComeBackOrAreRefused(t *testing.T) {
 	data := tape.EncodeDaily(twoDailyBars)

@@ -25,6 +25,8 @@ type DailyBar struct {
 	Symbol                 tape.SymbolID
 	Open, High, Low, Close fixed.Price
 	Volume                 fixed.Lots
+	// Adjusted says that the prices were adjusted for dividends.
+	Adjusted bool
 }
 
 var (
@@ -98,7 +100,7 @@ func (r *Rows) addDaily(date instrument.Date, listed *listing) error {
 		if listed.asset.Kind == instrument.Index {
 			bar.Volume = tape.Absent
 		}
-		r.Daily = append(r.Daily, DailyBar{date, listed.id, bar.Open, bar.High, bar.Low, bar.Close, bar.Volume})
+		r.Daily = append(r.Daily, DailyBar{Date: date, Symbol: listed.id, Open: bar.Open, High: bar.High, Low: bar.Low, Close: bar.Close, Volume: bar.Volume})
 	}
 	return nil
 }

@@ -184,6 +184,9 @@ func (in *Input) Emit(rows *Rows) error {
 			day.State(Facts{Adjusted: true})
 		}
 	}
+	for i := range batch.Daily {
+		batch.Daily[i].Adjusted = in.Adjusted || cmp.Or(layout.DailyAdjusted, layout.Adjusted) == ForDividends
+	}
 	in.dailySpacing.add(batch.Daily)
 	in.quoteGrid.add(batch.Events)
 	in.hasBars = in.hasBars || rows.sawInterval != 0 && slices.ContainsFunc(batch.Events, func(event tape.Event) bool { return event.Kind == tape.BarEvent })

@@ -200,7 +200,7 @@ func (m *Mask) Daily(symbol string, bars []tape.DailyBar) (all []feed.DailyBar) 
 	as := m.bySymbol[symbol]
 	for _, bar := range bars {
 		all = append(all, feed.DailyBar{
-			Symbol: as.id, Date: bar.Date, Volume: bar.Volume,
+			Symbol: as.id, Date: bar.Date, Volume: bar.Volume, Adjusted: bar.Adjusted,
 			Open: as.price(bar.Open), High: as.price(bar.High), Low: as.price(bar.Low), Close: as.price(bar.Close),
 		})
 	}

@@ -106,6 +106,9 @@ func (b *Book) Close() fixed.Price {
 	return b.opening.Price
 }
 
+// Whole returns the candle of an underlying that has opened, once its day is finished.
+func (b *Book) Whole() Candle { return b.whole.Candle }
+
 // asEarlier sums up a finished session.
 func (b *Book) asEarlier() Earlier {
 	last := b.Close()

@@ -122,3 +122,37 @@ func TestALiveRunHasHistory(t *testing.T) {
 	follower.Succeed()
 	verifyElsewhere(t, w, "live")
 }
+
+func TestDailyBarsOnAnotherScaleThanTheTapesAreRefused(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	load(w, "xyz", quoteHeader+ticksOf("ABC", 1, 0, drifting)+ticksOf("XYZ", 1, 0, drifting))
+	prior := []string{"--tape", "xyz-*", "--plan", w.Write("prior.kestrel", "USING exec XYZ"+sizedBy("", "prior_close"))}
+	const agreeing, adjusted, far = "2024-03-05,XYZ,100,101,100,100.5,1000\n", "2024-03-05,XYZ,99,100,99,99.5,1000\n", "2024-03-05,XYZ,80,81,80,80.5,1000\n"
+	for _, test := range []struct{ file, firstDay, refusal string }{
+		{"xyz_adjsplitdiv.csv", "", "only one is adjusted for dividends"},
+		{"xyz_adjsplitdiv.csv", adjusted, "but at 99.5 by its daily bars"},
+		{"xyz_adjsplitdiv.csv", agreeing, ""},
+		{"daily.csv", far, "but at 80.5 by its daily bars"},
+		{"daily.csv", adjusted, ""},
+	} {
+		w.Run("ingest", "load", w.Write(test.file, dailyBars+test.firstDay))
+		if test.refusal != "" {
+			w.Refuses(2, test.refusal, append([]string{"driver", "run"}, prior...)...)
+		} else if got := sizes(run(w, prior...)); fmt.Sprint(got) != "[05:400]" {
+			t.Errorf("%+v bought %s", test, got)
+		}
+	}
+}
+
+func TestALoadOfManySymbolsIsOneHistory(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	few := quoteHeader + ticksOf("XYZ", 2, 0, drifting) + ticksOf("A", 1, 0, drifting)
+	wantWords(t, w.Try("ingest", "load", w.Write("few.csv", few)).Stderr, "2 names, such as a-xyz-* and xyz-*")
+	w.Run("ingest", "load", w.Write("many.csv", few+ticksOf("B", 1, 0, drifting)+ticksOf("C", 1, 0, drifting)))
+	prior := w.Write("prior.kestrel", sizedBy("", "prior_close"))
+	if got := sizes(run(w, "--tape", "a-and-3-20240306", "--plan", prior)); fmt.Sprint(got) != "[06:546]" {
+		t.Errorf("the day on which only XYZ traded bought %s", got)
+	}
+}
