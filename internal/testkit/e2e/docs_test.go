@@ -21,20 +21,28 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(\\S+ [^\n]+)\n(.*?)^```$")
 // be in what the last block printed. Local servers stand in for the vendors and the providers.
 func TestDocs(t *testing.T) {
 	e2e.Need(t, "sh")
-	pages, err := filepath.Glob(filepath.Join(e2e.Root(), "docs", "*.md"))
-	readme, _ := filepath.Glob(filepath.Join(e2e.Root(), "README.md"))
+	for name, page := range manual(t) {
+		if strings.Contains(page, "```sh runnable") {
+			t.Run(name, func(t *testing.T) { followPage(t, page) })
+		}
+	}
+}
+
+// manual returns the text of the README and of each page, by its file's name.
+func manual(t *testing.T) map[string]string {
+	paths, err := filepath.Glob(filepath.Join(e2e.Root(), "docs", "*.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, page := range append(pages, readme...) {
-		text, err := os.ReadFile(page)
+	pages := map[string]string{}
+	for _, path := range append(paths, filepath.Join(e2e.Root(), "README.md")) {
+		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if strings.Contains(string(text), "```sh runnable") {
-			t.Run(filepath.Base(page), func(t *testing.T) { followPage(t, string(text)) })
-		}
+		pages[filepath.Base(path)] = strings.ReplaceAll(string(text), "\r\n", "\n")
 	}
+	return pages
 }
 
 func followPage(t *testing.T, page string) {
@@ -44,7 +52,7 @@ func followPage(t *testing.T, page string) {
 	w.Copy("examples")
 	w.Copy("testdata")
 	var printed string
-	for _, block := range fencedBlock.FindAllStringSubmatch(strings.ReplaceAll(page, "\r\n", "\n"), -1) {
+	for _, block := range fencedBlock.FindAllStringSubmatch(page, -1) {
 		marks, body := strings.Fields(block[1])[1:], block[2]
 		switch name, isFile := strings.CutPrefix(marks[0], "file="); {
 		case isFile:
@@ -56,6 +64,25 @@ func followPage(t *testing.T, page string) {
 			printed = w.Run("sh", "-ec", "exec 2>&1\n"+body)
 		case marks[0] == "printed":
 			checkQuotation(t, body, printed)
+		}
+	}
+}
+
+// A reader sees no block's marks, and follows page after page in one store.
+func TestDocsNameTheirFilesAndShareNoRunsName(t *testing.T) {
+	namedRun, pageOf := regexp.MustCompile(`(?m)^driver (?:run|replay) .*--name (\S+)`), map[string]string{}
+	for name, page := range manual(t) {
+		for _, block := range fencedBlock.FindAllStringSubmatchIndex(page, -1) {
+			_, file, saved := strings.Cut(page[block[2]:block[3]], " file=")
+			if saved && !strings.Contains(page[:block[0]], "`"+file+"`") {
+				t.Errorf("%s does not say to save a block as %s", name, file)
+			}
+		}
+		for _, run := range namedRun.FindAllStringSubmatch(page, -1) {
+			if other := pageOf[run[1]]; other != "" && other != name {
+				t.Errorf("%s and %s both name a run %s", name, other, run[1])
+			}
+			pageOf[run[1]] = name
 		}
 	}
 }
