@@ -190,7 +190,7 @@ func TestAnOutsideModuleRunsAnAgent(t *testing.T) {
 	if printed := w.Run("go", "run", "."); !strings.Contains(printed, "fills") || strings.HasPrefix(printed, "0 ") {
 		t.Errorf("it printed %q", printed)
 	}
-	w.Run("projector", "audit", "mine", "--deep")
+	w.Run("projector", "audit", "--deep")
 }
 
 func TestAHandlerCannotPassForAnotherKindOfAgent(t *testing.T) {

@@ -103,10 +103,14 @@ func refersTo(ref store.TapeRef, tape *store.Tape) bool {
 	return ref.ID == tape.Ref().ID
 }
 
+// names lists tapes, and of many only the two ends.
 func names(refs []store.TapeRef) string {
 	list := make([]string, len(refs))
 	for i, ref := range refs {
 		list[i] = ref.Name
+	}
+	if len(list) > 4 {
+		list = slices.Replace(list, 2, len(list)-1, "...")
 	}
 	return strings.Join(list, ", ")
 }
