@@ -33,6 +33,7 @@ type assembler struct {
 	daily  dailyBars
 	ahead  ahead
 	watch  watch
+	gaps   closeGaps
 	survey *survey // of the day, and the encoding goroutine's until that ends
 
 	day    *day
@@ -133,7 +134,7 @@ func (a *assembler) endDay() error {
 	made.header, made.families, made.closing = a.day.header(), a.day.families, a.day.closing
 	made.seal, a.day = a.day.seal(made.header), nil
 	a.watch.add(a.survey, made.header.PriorCloses)
-	return nil
+	return a.gaps.check(a.survey, a.notes.Day(made.header.Date))
 }
 
 // finish ends the last day. A close that came after its day was sealed is a row out of order too.

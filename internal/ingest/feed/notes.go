@@ -101,6 +101,12 @@ func (d *DayNotes) Header(session tape.Header) tape.Header {
 	return session
 }
 
+// GivenClose returns a symbol's close from the file of daily closes.
+func (d *DayNotes) GivenClose(symbol string) (fixed.Price, bool) {
+	best := d.official[symbol]
+	return best.price, best.grade == dailyClose
+}
+
 // OfficialCloses returns the closes that matter to a tape with these tickers and underlyings.
 func (d *DayNotes) OfficialCloses(underlyings map[string]bool) []tape.Level {
 	return d.official.levels(func(symbol string, grade int) bool { return underlyings[symbol] || grade == statedClose })

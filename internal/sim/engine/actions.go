@@ -176,7 +176,8 @@ func undeclaredSplit(symbol string, closed, opened market.Dated, crossing market
 	}
 	return errkind.BadInput.Errorf("%[1]s is held, and opened at %[2]v on %[3]s after a close of %[4]v, %[5]s; "+
 		"store its splits with `ingest actions FILE`, and the run can go on. The file may be just these two lines:\n"+
-		"  date,symbol,split,dividend\n  %[3]s,%[1]s,N,\nN is the number of new shares for one old (the prices suggest %.3[6]g), or 1 if the move was real",
+		"  date,symbol,split,dividend\n  %[3]s,%[1]s,N,\nN is the number of new shares for one old (the prices suggest %.3[6]g), or 1 if the move was real. "+
+		"The file is taken as all of the share's actions, so add any dividends",
 		symbol, opened.Price, opened.Date, closed.Price, cause, float64(closed.Price)/float64(opened.Price))
 }
 

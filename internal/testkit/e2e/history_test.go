@@ -156,3 +156,28 @@ func TestALoadOfManySymbolsIsOneHistory(t *testing.T) {
 		t.Errorf("the day on which only XYZ traded bought %s", got)
 	}
 }
+
+func TestClosesOnAnotherScaleThanThePricesAreRefused(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	prices := "ts,symbol,price,size\n"
+	for day := range 5 {
+		prices += fmt.Sprintf("2024-06-%02dT19:59:30.5Z,XYZ,100,10\n", 3+day)
+	}
+	for _, test := range []struct{ closes, refusal string }{
+		{"100 81", "close at 81 on 2024-06-04"},
+		{"99.5 99.45 99.5 99.55 99.5", "close at 99.5 on 2024-06-07"},
+		{"99.5 100.5 99.5 98 99.5", ""},
+	} {
+		rows := "date,symbol,close\n"
+		for day, price := range strings.Fields(test.closes) {
+			rows += fmt.Sprintf("2024-06-%02d,XYZ,%s\n", 3+day, price)
+		}
+		command := []string{"ingest", "load", w.Write("xyz.csv", prices), "--daily", w.Write("closes.csv", rows)}
+		if test.refusal == "" {
+			w.Run(command...)
+		} else {
+			w.Refuses(2, test.refusal, command...)
+		}
+	}
+}
