@@ -1,7 +1,8 @@
-// This agent buys when the price has risen since its last look, and sells when it has fallen.
+// This agent buys when the price has risen since its last look, and sells when it has fallen. It uses the store
+// of the working folder, so start it where your tapes are:
 //
-//	go run . run TAPE      plays one tape in this process
-//	go run . serve NAME    answers `driver run --agent worker:NAME`
+//	go run ./examples/agents/go run TAPE      plays one tape in this process
+//	go run ./examples/agents/go serve NAME    answers `driver run --agent worker:NAME`
 package main
 
 import (
