@@ -1,11 +1,8 @@
 package market
 
 import (
-	"time"
-
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/sim/lang"
-	"github.com/windhover-sim/windhover/internal/sim/number"
 )
 
 // Curve is the values of an expression of the market through one session.
@@ -184,52 +181,4 @@ func (s session) valueAt(f *formula) Curve {
 		}
 	}
 	return c
-}
-
-// typical depends on earlier sessions alone, so all of a day's values are known at its open.
-func (s session) typical(f *formula) Curve {
-	c, day := s.stepped(), s.day(f)
-	var sessions [][]Ratio
-	for earlier, found := s.before(f); found && day != nil && len(sessions) < f.Count.Value; earlier, found = earlier.before(f) {
-		if earlier.day(f) != nil {
-			sessions = append(sessions, earlier.everyMinute(f.args[0]))
-		}
-	}
-	if len(sessions) < f.Count.Value {
-		return c
-	}
-	c.track = append(make(Track, 0, minutesIn(day)+1), c.track...)
-	for minute := range minutesIn(day) {
-		sum, count := number.Whole(0), 0
-		for _, values := range sessions {
-			if minute < len(values) && values[minute].Known() {
-				sum, count = sum.Plus(values[minute]), count+1
-			}
-		}
-		c.track.set(day.Open.Add(time.Duration(minute+1)*time.Minute)-1, sum.Over(number.Whole(count)))
-	}
-	return c
-}
-
-// everyMinute returns a formula's value at the end of each minute of an earlier session. Those
-// that will be the same in tomorrow's history are kept with the session's book.
-func (s session) everyMinute(f *formula) []Ratio {
-	var keeper *Book
-	if f.local() {
-		if keeper = s.book(f.books[0]); keeper.minutely[f.key] != nil {
-			return keeper.minutely[f.key]
-		}
-	}
-	day, curve := s.day(f), s.curve(f)
-	values := make([]Ratio, minutesIn(day))
-	for minute := range values {
-		values[minute] = curve.sample(day.Open.Add(time.Duration(minute+1)*time.Minute) - 1)
-	}
-	if keeper != nil {
-		if keeper.minutely == nil {
-			keeper.minutely = map[[32]byte][]Ratio{}
-		}
-		keeper.minutely[f.key] = values
-	}
-	return values
 }

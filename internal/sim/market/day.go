@@ -40,7 +40,7 @@ type Day struct {
 	focus      focus
 	// intervalEnds holds the whole day's instants that brought a bar or a sample.
 	intervalEnds []fixed.Time
-	curves       map[curveKey]Curve
+	curves       map[curveKey]*curvesByAge
 	// tracks holds those of today's indicators, and spareTracks those of an earlier day that are yet to be used again.
 	tracks, spareTracks []*Track
 

@@ -50,6 +50,8 @@ type formula struct {
 	priorClose Ratio
 	// key is equal for formulas that mean the same, on any day.
 	key [sha256.Size]byte
+	// curves are those that rest on the history that it was bound with, once one has been asked for.
+	curves *curvesByAge
 }
 
 func (d *Day) bind(x *lang.Expr, b Binding) *formula {
@@ -125,16 +127,18 @@ type session struct {
 type curveKey struct {
 	formula [sha256.Size]byte
 	history *History
-	date    instrument.Date
 }
+
+// curvesByAge holds a formula's curves by the days from their session to today.
+type curvesByAge []Curve
 
 func (s session) isToday() bool { return s.date == s.today.Date }
 
 // earlier returns the place of an earlier session in a book's history, or else that of the next one.
 func (s session) earlier(book *Book) (line []Earlier, place int, found bool) {
 	line = s.history.Of(book)
-	place, found = slices.BinarySearchFunc(line, s.date, func(e Earlier, date instrument.Date) int { return int(e.Date - date) })
-	return line, place, found
+	place = sort.Search(len(line), func(i int) bool { return line[i].Date >= s.date })
+	return line, place, place < len(line) && line[place].Date == s.date
 }
 
 // whole returns an earlier session of one of today's books, or nil.
@@ -181,18 +185,35 @@ func (s session) curve(f *formula) Curve {
 	if f.Op == lang.OpConstant {
 		return constantCurve(f.Value)
 	}
-	key := curveKey{formula: f.key, date: s.date}
-	if f.Reads.Any(lang.ReadsPast) || !s.isToday() {
-		key.history = s.history
-	}
-	curve := s.today.curves[key]
-	if curve == nil {
-		if curve = s.build(f); s.today.curves == nil {
-			s.today.curves = map[curveKey]Curve{}
+	var curves *curvesByAge
+	if s.isToday() && !f.Reads.Any(lang.ReadsPast) {
+		curves = s.today.curvesOf(curveKey{formula: f.key})
+	} else {
+		if f.curves == nil {
+			f.curves = s.today.curvesOf(curveKey{f.key, s.history})
 		}
-		s.today.curves[key] = curve
+		curves = f.curves
 	}
-	return curve
+	age := int(s.today.Date - s.date)
+	if age >= len(*curves) {
+		*curves = append(*curves, make(curvesByAge, age+1-len(*curves))...)
+	}
+	if (*curves)[age] == nil {
+		curve := s.build(f) // which may lengthen the list
+		(*curves)[age] = curve
+	}
+	return (*curves)[age]
+}
+
+func (d *Day) curvesOf(key curveKey) *curvesByAge {
+	curves := d.curves[key]
+	if curves == nil {
+		if curves = new(curvesByAge); d.curves == nil {
+			d.curves = map[curveKey]*curvesByAge{}
+		}
+		d.curves[key] = curves
+	}
+	return curves
 }
 
 func (s session) build(f *formula) Curve {

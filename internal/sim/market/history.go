@@ -89,6 +89,9 @@ type History struct {
 	sessions []*Past
 	lines    map[*Book]*Line
 	err      error
+	// An indicator asks for one line many times over.
+	lastAsked *Book
+	lastLine  *Line
 }
 
 // Line is one underlying's history, and what that rests on beyond tapes.
@@ -139,7 +142,7 @@ func (h *History) Depth() int { return h.depth }
 func (h *History) Sessions() []*Past { return h.sessions }
 
 // Release lets go of the earlier sessions once the day is over. Otherwise each day that is kept would keep all before it.
-func (h *History) Release() { h.sessions, h.sources, h.lines = nil, nil, nil }
+func (h *History) Release() { *h = History{depth: h.depth, err: h.err} }
 
 // Err returns the first failure of the sources, after which the history is not to be trusted.
 func (h *History) Err() error { return h.err }
@@ -153,6 +156,9 @@ func (h *History) Line(book *Book) *Line {
 	if h == nil || h.lines == nil || book.opening.TS == 0 {
 		return &Line{}
 	}
+	if book == h.lastAsked {
+		return h.lastLine
+	}
 	line := h.lines[book]
 	if line == nil {
 		line = &Line{}
@@ -160,6 +166,7 @@ func (h *History) Line(book *Book) *Line {
 			h.err = h.trace(book, line)
 		}
 	}
+	h.lastAsked, h.lastLine = book, line
 	return line
 }
 
