@@ -20,9 +20,13 @@ import (
 
 // The limits of a report. Past them it leaves views out, and says so.
 const (
+	megabyte         = 1_000_000
 	defaultMegabytes = 22
 	// mostExplainedEvents bounds the replaying of runs that a report holds only as part of a grid.
 	mostExplainedEvents = 20_000_000
+	// A grid's runs are read whole to be drawn, and replayed to be shown in detail. For each megabyte of a report,
+	// these bound the days of the runs that are drawn and detailed, beyond the best and the worst.
+	drawnDays, detailedDays = 250, 50
 	// mostSubjects is how many runs and grids one report may name.
 	mostSubjects = 8
 )
@@ -87,7 +91,7 @@ func Report(ctx context.Context, s *store.Store, w io.Writer, subjects Subjects)
 	}
 	b := &binder{site: newSite(s, &catalog{store: s, places: map[identity]int{}}), held: map[address]bool{}, explained: map[string]bool{}}
 	b.inReport, b.detail, b.measured = true, map[string]keptDays{}, map[address]*fragment{}
-	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * 1_000_000
+	b.mostBytes = cmp.Or(subjects.Megabytes, defaultMegabytes) * megabyte
 	add := b.addRunOrGrid
 	if subjects.Grids {
 		add = b.addGrid
@@ -206,12 +210,27 @@ func (b *binder) follow(ctx context.Context, leads []address) error {
 // survey holds every view before it follows any, so that one run's wakes never crowd out another run.
 func (b *binder) survey(ctx context.Context, leads []address) error {
 	var details []address
+	runs, days := 0, 0
+	within := func(perMegabyte int) bool {
+		room := runs < 2 || days*megabyte < perMegabyte*b.mostBytes
+		b.Partial = b.Partial || !room
+		return room
+	}
 	for _, at := range leads {
+		wholeRun := at == runAddress(at.Name) && !b.held[at]
+		if wholeRun && !within(drawnDays) {
+			continue
+		}
 		further, err := b.take(ctx, at)
 		if err != nil {
 			return err
 		}
-		details = append(details, further...)
+		if !wholeRun || within(detailedDays) {
+			details = append(details, further...)
+		}
+		if r := b.latest; wholeRun && r != nil && r.Name == at.Name {
+			runs, days = runs+1, days+len(r.days)
+		}
 	}
 	return b.follow(ctx, details)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/windhover-sim/windhover/internal/testkit/e2e"
+	"github.com/windhover-sim/windhover/internal/view/web"
 )
 
 // A report watches the engine on only the days that it keeps, and gathers their orders in one pass. The server does neither.
@@ -32,5 +33,17 @@ func TestAnAbridgedReportHasTheServersPanels(t *testing.T) {
 	}
 	if counts["plans"] != 64 || counts["wakes"] < 64 {
 		t.Errorf("the report holds %v", counts)
+	}
+}
+
+func TestAGridsReportReadsOnlySoManyDays(t *testing.T) {
+	t.Parallel()
+	w := e2e.New(t)
+	w.Run("ingest", "synth", "--days=130", "--events=20", "--name=long")
+	w.Run("driver", "grid", w.Write("g.yaml", "tapes: long-*\nagents: [baseline:hold]\n"))
+	for megabytes, want := range map[string]web.Written{"1": {Runs: 2, Partial: true}, "9": {Runs: 3}} {
+		if got := e2e.JSON[web.Written](w, "projector", "report", "g", "--max-mb", megabytes, "-o", "g.html"); got.Runs != want.Runs || got.Partial != want.Partial {
+			t.Errorf("in %s MB the report holds %+v", megabytes, got)
+		}
 	}
 }
