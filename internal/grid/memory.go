@@ -9,12 +9,13 @@ import (
 
 	"github.com/windhover-sim/windhover/agent"
 	"github.com/windhover-sim/windhover/internal/run"
+	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/sim/lang"
 	"github.com/windhover-sim/windhover/internal/store"
 )
 
-// eventBytes is about the most that a day in memory takes for each event, with the collector's slack. Bars take the most.
-const eventBytes = 256
+// About the most that a day in memory takes for each event and each symbol, with the collector's slack. Bars take the most.
+const eventBytes, symbolBytes = 256, 24 << 10
 
 // memoryShare admits jobs while what they may need fits in a share of the memory. One that needs more than all of it goes alone.
 type memoryShare struct {
@@ -40,15 +41,21 @@ func (m memoryShare) reserve(ctx context.Context, bytes int64) (release func(), 
 }
 
 // memoryOf bounds what a job needs: its largest day, and as many like it as its runs keep as history.
-func (g *Grid) memoryOf(j job, tapes []*store.Tape) int64 {
-	var largest int64
+func (g *Grid) memoryOf(ctx context.Context, s *store.Store, j job, tapes []*store.Tape) int64 {
+	var largest []*store.Tape
+	var most int64
 	for _, day := range run.Days(tapes) {
 		var events int64
 		for _, t := range day {
 			events += t.Seal.Events
 		}
-		largest = max(largest, events)
+		if events >= most {
+			largest, most = day, events
+		}
 	}
+	// With a focus on nothing, the symbols are listed and their rows passed over.
+	opening, _ := loop.Day(run.SourcesOf(s, largest)).Opening(ctx, map[string]bool{})
+	symbols := int64(len(opening.Opened()))
 	// Any run may read the day before, for its close.
 	earlier, parsed := 1, map[string]bool{}
 	for _, index := range j.Variants {
@@ -62,5 +69,5 @@ func (g *Grid) memoryOf(j job, tapes []*store.Tape) int64 {
 			}
 		}
 	}
-	return largest * eventBytes * int64(1+earlier)
+	return (most*eventBytes + symbols*symbolBytes) * int64(1+earlier)
 }

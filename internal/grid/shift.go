@@ -198,7 +198,7 @@ func (s *shift) play(ctx context.Context, grid *Grid, current state, j job) (err
 	if err != nil {
 		return slices.Repeat([]error{err}, len(j.Variants)), nil
 	}
-	release, err := s.memory.reserve(ctx, grid.memoryOf(j, tapes))
+	release, err := s.memory.reserve(ctx, grid.memoryOf(ctx, s.store, j, tapes))
 	if err != nil {
 		return slices.Repeat([]error{err}, len(j.Variants)), nil
 	}
