@@ -73,7 +73,29 @@ type CorporateAction struct {
 	Split     Split       `json:"split,omitzero"`
 	// TrueMove declares that the day's gap is real, however wide.
 	TrueMove bool `json:"true_move,omitzero"`
+	// Unapplied is an action that runs cannot apply. With TrueMove, the split and the dividend stand for it.
+	Unapplied UnappliedKind `json:"unapplied,omitzero"`
 }
+
+// Unvalued reports whether nothing says what the action gave a share's holder.
+func (a CorporateAction) Unvalued() bool { return a.Unapplied != "" && !a.TrueMove }
+
+// ChangesOptions reports whether the exchange gives the share's options new terms.
+func (a CorporateAction) ChangesOptions() bool { return !a.Split.None() || a.Unapplied != "" }
+
+// UnappliedKind names an action that is neither a split nor a dividend in cash.
+type UnappliedKind string
+
+// The kinds.
+const (
+	SpinOff          UnappliedKind = "spin-off"
+	RightsIssue      UnappliedKind = "rights-issue"
+	StockDividend    UnappliedKind = "stock-dividend"
+	UnitSplit        UnappliedKind = "unit-split"
+	Merger           UnappliedKind = "merger"
+	Redemption       UnappliedKind = "redemption"
+	WorthlessRemoval UnappliedKind = "worthless-removal"
+)
 
 // PriceBasis says whether prices before a split are as they traded.
 type PriceBasis string
@@ -185,6 +207,9 @@ func (a *Adjustment) Explanation() string {
 		}
 		return text
 	case OptionClosed:
+		if a.Split.None() {
+			return fmt.Sprintf("closed at its last mark of %v, since an action of its share changed its terms", a.Price)
+		}
 		return fmt.Sprintf("closed at its last mark of %v, since its share was split %v", a.Price, a.Split)
 	case SplitInPrices:
 		return fmt.Sprintf("split %v not applied, since the prices were adjusted for it", a.Split)

@@ -135,7 +135,11 @@ func (p *Projector) adjust(event *bus.Event) error {
 			c.unsure.note(given.Instrument+" paid a dividend before a later split, and nothing shows whether the prices were adjusted for that split", given.Date)
 		}
 	case bus.OptionClosed:
-		c.closedOptions.note(given.Instrument+" was held over a split, and was closed at its last mark", given.Date)
+		over := "a split"
+		if given.Split.None() {
+			over = "a change of its terms"
+		}
+		c.closedOptions.note(given.Instrument+" was held over "+over+", and was closed at its last mark", given.Date)
 	}
 	made := Adjustment{given, event.Seq, event.TS}
 	c.adjustments = append(c.adjustments, made)
@@ -191,7 +195,7 @@ func (p *Projector) expectClosed(leg *openLeg, want bus.Adjustment, date string)
 		i := slices.IndexFunc(last.Marks, func(mark bus.Mark) bool { return mark.Plan == want.Plan && mark.Instrument == want.Instrument })
 		// An adjusted root or a mini has a digit after its share's symbol.
 		for _, share := range [...]string{root, root[:len(root)-1]} {
-			if action, found := p.corporate.action(share, last.Date, date); found && i >= 0 && !action.Split.None() {
+			if action, found := p.corporate.action(share, last.Date, date); found && i >= 0 && action.ChangesOptions() {
 				want.Date, want.Split, want.Price = date, action.Split, last.Marks[i].Price
 				want.Amount = p.book.sums.value(want.Price, leg.mark.Qty, leg.mark.Multiplier)
 				return want, nil

@@ -166,7 +166,12 @@ func actionsTable(files []*bus.ActionFile) *terminal.Table {
 			if action.Dividend > 0 {
 				dividend = spell.Price(action.Dividend)
 			}
-			if action.TrueMove {
+			switch {
+			case action.Unvalued():
+				remark = string(action.Unapplied) + ", with no value"
+			case action.Unapplied != "":
+				remark = string(action.Unapplied)
+			case action.TrueMove:
 				remark = "true move"
 			}
 			table.Row(file.Symbol, action.Date, split, dividend, remark)

@@ -32,14 +32,15 @@ func TestFetchTakesUnadjustedSharesWithTheirActionsAndNews(t *testing.T) {
 	f.equal(f.tapes()[:6], "abc-20240603 390", "abc-20240604 390", "abc-20240605 390", "abc-20240606 390", "abc-20240607 390", "abc-20240610 390")
 	f.holds(f.Run("ingest", "export", "abc-20240604"), `"close":"199.36"`, `"volume":50000`)
 	f.equal(strings.Fields(f.Run("ingest", "actions", "--symbol", "ABC"))[4:],
-		"ABC", "2020-02-03", "1:10", "ABC", "2023-06-01", "21:20", "ABC", "2024-06-04", "0.25", "ABC", "2024-06-05", "2:1")
+		"ABC", "2020-02-03", "1:10", "ABC", "2023-06-01", "21:20", "ABC", "2024-06-04", "0.25", "ABC", "2024-06-05", "2:1",
+		"ABC", "2024-06-06", "spin-off,", "with", "no", "value")
 
 	news := f.Run("ingest", "export", "news-abc-20240610")
 	if f.holds(news, "ABC's outlook", "2024-06-10T15:00:00Z"); strings.Count(news, "outlook") != 6 || strings.Contains(news, "T14:00") {
 		t.Errorf("Monday should have all from Friday's close on, each as of its last update:\n%s", news)
 	}
 	f.Write("hold.kestrel", "PLAN hold\n  WHEN spot > 1\n  DO buy 10 shares @ market\n  ARM hold\n")
-	f.Run("driver", "run", "--tape", "abc-*", "--tape", "news-*", "--plan", "hold.kestrel", "--name", "held")
+	f.Run("driver", "run", "--tape", "abc-*", "--tape", "news-*", "--to", "2024-06-05", "--plan", "hold.kestrel", "--name", "held")
 	f.holds(f.Run("projector", "blotter", "held"), "2:1")
 
 	f.holds(f.Run(fetchLine("alpaca ABC --from 2024-06-03 --to 2024-06-28 --interval 1d")...), "1d bars - 19 0 0")
@@ -47,6 +48,27 @@ func TestFetchTakesUnadjustedSharesWithTheirActionsAndNews(t *testing.T) {
 	f.Run(fetchLine("alpaca ABC --from 2024-06-03 --to 2024-06-03 --interval 30m --session extended --name long")...)
 	f.equal(f.tapes()[6:7], "long-20240603 32")
 	f.holds(f.Run(fetchLine("alpaca brk-b BRK.B --from 2024-06-03 --to 2024-06-03")...), "WITHOUT DATA BRK.B 1m bars brk.b-* 1 0 0")
+}
+
+func TestAShortCannotGainByASpinOff(t *testing.T) {
+	f := newFetching(t)
+	const header = "date,symbol,split,dividend\n"
+	fetch := fetchLine("alpaca ABC --from 2024-06-05 --to 2024-06-06 --interval 30m")
+	// This was declared without knowing of the spin-off.
+	f.Run("ingest", "actions", f.Write("real.csv", header+"2024-06-06,ABC,1,\n"))
+	f.Run(fetch...)
+	run := []string{"driver", "run", "--tape", "abc-*", "--account", "margin", "--name"}
+	f.Write("short.kestrel", "PLAN short\n  DO short 10 shares @ market\n")
+	f.Refuses(2, "ABC is held over a spin-off on 2024-06-06", append(run, "short", "--plan", "short.kestrel")...)
+
+	f.Write("day.kestrel", "PLAN day\n  WHEN time < 12:00\n  DO short 10 shares @ market\n  EXIT time >= 15:00\n")
+	f.holds(f.Run(append(run, "day", "--plan", "day.kestrel")...), "certified")
+	f.holds(f.Run("projector", "stats", "day"), "there is no benchmark: ABC had a spin-off")
+
+	f.Run("ingest", "actions", f.Write("value.csv", header+"2024-06-06,ABC,1,7.5\n"))
+	f.Run(fetch...)
+	f.holds(f.Run("driver", "resume", "short"), "certified", "dividend of 7.5 on each of -10 shares")
+	f.Run("projector", "audit", "short", "--deep")
 }
 
 func TestFetchTakesEveryTickOnce(t *testing.T) {

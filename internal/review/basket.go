@@ -137,6 +137,9 @@ func (h *holding) crossNight(file *bus.ActionFile, last market.Dated, today sess
 		h.problem = fmt.Sprintf("%s opened at %v on %s after a close of %v; store the split with `ingest actions`, or a split of 1 if the move was real",
 			h.symbol, today.open, today.date, last.Price)
 	}
+	if i := slices.IndexFunc(crossing.Actions, bus.CorporateAction.Unvalued); i >= 0 {
+		h.problem = fmt.Sprintf("%s had a %s on %s; store its value with `ingest actions`", h.symbol, crossing.Actions[i].Unapplied, crossing.Actions[i].Date)
+	}
 	if file == nil && !today.adjusted {
 		h.caution = "has no actions on file, so any dividends are left out"
 	}

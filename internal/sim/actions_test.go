@@ -102,6 +102,10 @@ func TestSplitsAndDividends(t *testing.T) {
 		{name: "an option is closed at its last mark", script: script{onFile: halved, turns: turns{"15:59:30": {contracts(agent.Buy, 1, "P100", "market")}},
 			tape: "15:59:00 XYZ quote 100 100.02\n15:59:00 P100+10 quote 2 2.1\n15:59:40 P100+10 quote 2 2.1\nday 2024-03-06\n09:30:00 XYZ quote 50 50.02\n09:30:00 P100+9 quote 50 51"},
 			story: "15:59:30 buy 1 P100 @ 2.1; 09:30:00 option-closed 0 for 200", net: "-10", status: "provisional"},
+		{name: "and so is one that is held over a spin-off", script: script{turns: turns{"15:59:30": {contracts(agent.Buy, 1, "P100", "market")}},
+			onFile: ofXYZ(bus.CorporateAction{Date: secondDate, Unapplied: bus.SpinOff}),
+			tape:   "15:59:00 XYZ quote 100 100.02\n15:59:00 P100+10 quote 2 2.1\n15:59:40 P100+10 quote 2 2.1\nday 2024-03-06\n09:30:00 XYZ quote 90 90.02\n09:30:00 P100+9 quote 10 11"},
+			story: "15:59:30 buy 1 P100 @ 2.1; 09:30:00 option-closed 0 for 200", net: "-10", status: "provisional"},
 	}
 	for i := range cases {
 		cases[i].rules = freely

@@ -2,6 +2,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -70,6 +71,11 @@ func readText(source *feed.Source) (string, error) {
 // Symbols returns the set's shares in order.
 func (s Set) Symbols() []string { return slices.Sorted(maps.Keys(s)) }
 
+// AddUnapplied records an action that runs cannot apply, beside any split or dividend of its date.
+func (s Set) AddUnapplied(symbol string, action bus.CorporateAction) {
+	s[symbol], _ = overlay(s[symbol], []bus.CorporateAction{action})
+}
+
 // Store adds the actions to those on file, and counts the ones that it replaced.
 func (s Set) Store(ctx context.Context, into *store.Store) (replaced int, err error) {
 	var count atomic.Int64
@@ -94,9 +100,14 @@ func overlay(older, newer []bus.CorporateAction) (all []bus.CorporateAction, dif
 	}
 	for _, action := range newer {
 		old := byDate[action.Date]
-		if action.Split.None() {
-			action.Split, action.TrueMove = old.Split, action.TrueMove || old.TrueMove
+		if action.Unapplied != "" && old.Unapplied != "" && old.TrueMove {
+			continue // a later fetch must not replace the value that was given for it
 		}
+		if action.Split.None() {
+			// A gap that was declared real before the action was known says nothing of its value.
+			action.Split, action.TrueMove = old.Split, action.TrueMove || old.TrueMove && action.Unapplied == ""
+		}
+		action.Unapplied = cmp.Or(action.Unapplied, old.Unapplied)
 		if action.Dividend == 0 || action.Dividend == old.Dividend && action.Reference == 0 {
 			action.Dividend, action.Reference = old.Dividend, old.Reference
 		}

@@ -11,12 +11,13 @@ import (
 	"cloud.google.com/go/civil"
 	"github.com/alpacahq/alpaca-trade-api-go/v3/marketdata"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/internal/ingest/actions"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/store"
 )
 
-// fetchActions stores all of each share's splits and dividends, whichever days are asked for, since a run may span the gap between two fetches.
+// fetchActions stores all of each share's actions, whichever days are asked for, since a run may span the gap between two fetches.
 func (j *Job) fetchActions(ctx context.Context, into *store.Store) error {
 	v := j.source.(*alpaca) // no other offers them
 	replaced := 0
@@ -27,17 +28,18 @@ func (j *Job) fetchActions(ctx context.Context, into *store.Store) error {
 		if err := past.read(ctx, v); err != nil {
 			return fmt.Errorf("%s: %w", what, v.explain(err))
 		}
-		for _, event := range past.unapplied {
-			if date := event.date.String(); date >= j.From.String() && (j.To == 0 || date <= j.To.String()) {
-				j.notef("Warning: %s had %s on %s, which runs do not apply.", symbol, event.what, date)
-			}
-		}
-		if past.rows == nil {
+		if past.rows == nil && past.unapplied == nil {
 			continue
 		}
 		set, err := actions.Parse("date,symbol,split,dividend\n"+strings.Join(past.rows, "\n"), what, symbol)
 		if err != nil {
 			return fmt.Errorf("what %s sent %w: %w", j.Source, errUnreadable, err)
+		}
+		for _, action := range past.unapplied {
+			set.AddUnapplied(symbol, action)
+			if action.Date >= j.From.String() && (j.To == 0 || action.Date <= j.To.String()) {
+				j.notef("Warning: %s had a %s on %s. A run that holds it into that day stops, unless `ingest actions` has been given its value.", symbol, action.Unapplied, action.Date)
+			}
 		}
 		count, err := set.Store(ctx, into)
 		if err != nil {
@@ -57,12 +59,7 @@ type companyPast struct {
 	symbol string
 	// rows are those of a file of actions.
 	rows      []string
-	unapplied []unapplied
-}
-
-type unapplied struct {
-	date civil.Date
-	what string
+	unapplied []bus.CorporateAction
 }
 
 // tenure is a ticker, and the days on which no other company is known to have had it: from ≤ date < until.
@@ -111,9 +108,9 @@ func (p *companyPast) add(all *marketdata.CorporateActions, held tenure) {
 			p.rows = append(p.rows, strings.Join([]string{date.String(), p.symbol, split, dividend}, ","))
 		}
 	}
-	other := func(ticker string, date civil.Date, what string) {
+	other := func(ticker string, date civil.Date, kind bus.UnappliedKind) {
 		if held.covers(ticker, date) {
-			p.unapplied = append(p.unapplied, unapplied{date, what})
+			p.unapplied = append(p.unapplied, bus.CorporateAction{Date: date.String(), Unapplied: kind})
 		}
 	}
 	for _, split := range all.ForwardSplits {
@@ -129,31 +126,31 @@ func (p *companyPast) add(all *marketdata.CorporateActions, held tenure) {
 		if dividend.Rate < 1 {
 			row(dividend.Symbol, dividend.ExDate, number(1+dividend.Rate)+":1", "")
 		} else { // the API does not say whether such a rate counts the old share too
-			other(dividend.Symbol, dividend.ExDate, "a dividend in shares at the rate "+number(dividend.Rate)+" (give it to `ingest actions` as a split)")
+			other(dividend.Symbol, dividend.ExDate, bus.StockDividend)
 		}
 	}
 	for _, event := range all.SpinOffs {
-		other(event.SourceSymbol, event.ExDate, "a spin-off")
+		other(event.SourceSymbol, event.ExDate, bus.SpinOff)
 	}
 	for _, event := range all.RightsDistributions {
-		other(event.SourceSymbol, event.ExDate, "an issue of rights")
+		other(event.SourceSymbol, event.ExDate, bus.RightsIssue)
 	}
 	for _, event := range all.UnitSplits {
-		other(event.OldSymbol, event.EffectiveDate, "a split of its units")
+		other(event.OldSymbol, event.EffectiveDate, bus.UnitSplit)
 	}
 	for _, event := range all.CashMergers {
-		other(event.AcquireeSymbol, event.EffectiveDate, "a merger")
+		other(event.AcquireeSymbol, event.EffectiveDate, bus.Merger)
 	}
 	for _, event := range all.StockMergers {
-		other(event.AcquireeSymbol, event.EffectiveDate, "a merger")
+		other(event.AcquireeSymbol, event.EffectiveDate, bus.Merger)
 	}
 	for _, event := range all.StockAndCashMergers {
-		other(event.AcquireeSymbol, event.EffectiveDate, "a merger")
+		other(event.AcquireeSymbol, event.EffectiveDate, bus.Merger)
 	}
 	for _, event := range all.Redemptions {
-		other(event.Symbol, event.ProcessDate, "a redemption")
+		other(event.Symbol, event.ProcessDate, bus.Redemption)
 	}
 	for _, event := range all.WorthlessRemovals {
-		other(event.Symbol, event.ProcessDate, "a removal as worthless")
+		other(event.Symbol, event.ProcessDate, bus.WorthlessRemoval)
 	}
 }

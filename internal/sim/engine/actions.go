@@ -100,7 +100,7 @@ func (e *Engine) closeSplitOptions() {
 	}
 }
 
-// closeOptionsOn closes, at their last marks, the options that were carried over a split of a
+// closeOptionsOn closes, at their last marks, the options that were carried over a split or a spin-off of a
 // share. The exchange gives them new terms and symbols, which no tape ties to the old ones.
 func (e *Engine) closeOptionsOn(symbol string) {
 	file := e.past.files[symbol]
@@ -108,15 +108,19 @@ func (e *Engine) closeOptionsOn(symbol string) {
 		return
 	}
 	due := file.Between(e.past.settled.String(), e.at.Day.Date.String())
-	i := slices.IndexFunc(due, func(action bus.CorporateAction) bool { return !action.Split.None() })
+	i := slices.IndexFunc(due, bus.CorporateAction.ChangesOptions)
 	if i < 0 {
 		return
+	}
+	what := fmt.Sprint("was split ", due[i].Split)
+	if due[i].Split.None() {
+		what = fmt.Sprint("had a ", due[i].Unapplied)
 	}
 	for p, h := range e.eachHolding {
 		if h.Kind == instrument.Option && h.Underlying == symbol && h.EnteredAt < e.at.Day.Open {
 			e.withdrawOrders(symbol)
 			e.adjust(p, e.ledger.CloseOption(h.Position, due[i]))
-			e.inform(codeSplit, fmt.Sprintf("%s was split %v, so %s was closed at its last mark", symbol, due[i].Split, e.describe(h.Book)))
+			e.inform(codeSplit, fmt.Sprintf("%s %s, so %s was closed at its last mark", symbol, what, e.describe(h.Book)))
 		}
 	}
 }
@@ -133,8 +137,14 @@ func (e *Engine) crossNight(book *market.Book) {
 		return
 	}
 	e.closeOptionsOn(book.Symbol)
+	unvalued := slices.IndexFunc(crossing.Actions, bus.CorporateAction.Unvalued)
 	for _, h := range e.eachHolding {
-		if crossing.Unexplained && e.shareOf(h) == book.Symbol {
+		switch {
+		case e.shareOf(h) != book.Symbol:
+		case unvalued >= 0:
+			e.past.err = unvaluedAction(book.Symbol, crossing.Actions[unvalued])
+			return
+		case crossing.Unexplained:
 			e.past.err = undeclaredSplit(book.Symbol, closed, opened, crossing)
 			return
 		}
@@ -179,6 +189,14 @@ func undeclaredSplit(symbol string, closed, opened market.Dated, crossing market
 		"  date,symbol,split,dividend\n  %[3]s,%[1]s,N,\nN is the number of new shares for one old (the prices suggest %.3[6]g), or 1 if the move was real. "+
 		"The file is taken as all of the share's actions, so add any dividends",
 		symbol, opened.Price, opened.Date, closed.Price, cause, float64(closed.Price)/float64(opened.Price))
+}
+
+func unvaluedAction(symbol string, action bus.CorporateAction) error {
+	return errkind.BadInput.Errorf("%[1]s is held over a %[2]s on %[3]s, which runs cannot apply; "+
+		"store its value with `ingest actions FILE`, and the run can go on. The file may be just these two lines:\n"+
+		"  date,symbol,split,dividend\n  %[3]s,%[1]s,1,V\nV is the worth of all that one share received that day, cash included. "+
+		"If it received more shares of %[1]s, give that split in a second row",
+		symbol, action.Unapplied, action.Date)
 }
 
 func (e *Engine) payDividend(p *plan, h *holding, action bus.CorporateAction, inPrices bus.Split, unsure bool) {

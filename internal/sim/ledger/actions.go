@@ -45,7 +45,7 @@ func splitMean(mean fixed.Mean, split bus.Split) fixed.Mean {
 	return fixed.Mean{Sum: int64(split.Price(mean.Price())), Per: 1}
 }
 
-// CloseOption pays out an option that was held over a split, at its last closing mark and with no fee.
+// CloseOption pays out an option that was held over a change of its terms, at its last closing mark and with no fee.
 func (l *Ledger) CloseOption(p *Position, action bus.CorporateAction) bus.Adjustment {
 	closed := bus.Adjustment{
 		Kind: bus.OptionClosed, Date: action.Date, Instrument: p.Symbol, Price: p.fallback, Split: action.Split, Amount: l.Times(p.fallback, p.Units()),
