@@ -43,6 +43,7 @@ type publisher struct {
 	live   *store.LiveTape
 	header tape.Header
 	day    *day
+	survey survey
 
 	// clock is the time before which a row is late, and told the time up to which followers know all.
 	clock, told fixed.Time
@@ -245,9 +246,11 @@ func (p *publisher) attach(ctx context.Context, bare tape.Header) (err error) {
 	if p.encoder.Format2 = p.header.NeedsFormat2(); p.encoder.Format2 {
 		p.header.LaterFormat = 2
 	}
+	p.survey = survey{session: bare.Session}
 	p.day = p.newDay(bare.Session, notes, func(block *tape.Block) error {
 		defer block.Recycle()
 		p.day.digest.Add(block)
+		p.survey.add(block)
 		_, last := block.Span()
 		if p.told, p.events = max(p.told, last+1), p.events+int64(block.Len()); p.live == nil {
 			return nil
@@ -321,6 +324,9 @@ func (p *publisher) end(ctx context.Context) (*Streamed, error) {
 	if p.UntilClose && !notes.PastClose && p.clock < p.header.Close-1 {
 		result.Events = p.events
 		return result, nil
+	}
+	if err := new(closeGaps).check(&p.survey, notes); err != nil {
+		return nil, p.leaveOpen(ctx, err)
 	}
 	note := summary{Version: summaryVersion, Dropped: result.Dropped}
 	if formats := p.formats.Load(); formats != nil {

@@ -180,4 +180,7 @@ func TestClosesOnAnotherScaleThanThePricesAreRefused(t *testing.T) {
 			w.Refuses(2, test.refusal, command...)
 		}
 	}
+	stream := []string{"ingest", "stream", "xyz.csv", "--date", "2024-06-04", "--name", "live"}
+	w.Refuses(2, "close at 81 on 2024-06-04", append(stream, "--daily", w.Write("closes.csv", "date,symbol,close\n2024-06-04,XYZ,81\n"))...)
+	w.Run(stream...)
 }
