@@ -9,11 +9,8 @@ import (
 	"github.com/windhover-sim/windhover/fixed"
 )
 
-// The longest ticker or root, and the longest symbol of any kind.
-const (
-	MaxTickerLength = 16
-	MaxSymbolLength = MaxTickerLength + occTail
-)
+// MaxTickerLength bounds a ticker or a root.
+const MaxTickerLength = 16
 
 // An OCC symbol ends in YYMMDD, the right, and eight digits of the strike in thousandths.
 const (

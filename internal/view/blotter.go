@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/grid/board"
 	"github.com/windhover-sim/windhover/internal/instrument"
@@ -259,109 +258,8 @@ func (v *blotterPage) turnTally() string {
 
 func (v *blotterPage) runArgument() string { return cmp.Or(v.Run, "RUN") }
 
-func (v *blotterPage) terms() {
-	v.out.WriteString("\nTerms (all times are " + v.hours.City() + "'s)\n" + factTable(Terms(v.Blotter)))
-}
-
-// Terms lists all that was stamped into the run, since a result means nothing without it.
-func Terms(blotter *projector.Blotter) []Fact {
-	v, judge := &blotterPage{Blotter: blotter}, blotter.Judge
-	var list facts
-	list.add("Agent", v.agent())
-	list.add("Trust", trustTerms(&v.Summary))
-	var events int64
-	for _, tape := range v.Tapes {
-		events += tape.Events
-	}
-	switch len(v.Tapes) {
-	case 0:
-	case 1:
-		list.add("Tape", fmt.Sprintf("%s, %s, fidelity %s, id %s", Dates(v.Days), spell.Plural(events, "event"), v.Fidelity, v.Tapes[0].ID.Short()))
-	default:
-		list.add("Tapes", fmt.Sprintf("%d days, %s, %s, fidelity %s", len(v.Days), Dates(v.Days), spell.Plural(events, "event"), v.Fidelity))
-	}
-	if hours := instrument.HoursOf(v.Hours); v.Hours != "" {
-		list.add("Session", fmt.Sprintf("%s, %s %s", hours.Name, hours.Span(), hours.City()))
-	}
-	if v.History != nil {
-		list.add("History", historyTerms(v.History))
-	}
-	fills := judge.Fill
-	if v.Config.FillSeed != nil {
-		fills += fmt.Sprintf(", seed %d", *v.Config.FillSeed)
-	}
-	if judge.Hazard != nil {
-		fills += fmt.Sprintf(", assumed hazard %g a second, steepness %g", judge.Hazard.PerSecond, judge.Hazard.Steepness)
-	}
-	if v.Engine == run.FirstEngine {
-		list.add("Engine", "1, of "+run.ReleaseOf(v.Engine)+"; `driver replay` regrades the run under today's rules")
-	}
-	list.add("Fills", fills+fmt.Sprintf("; orders take %d ms", judge.OrderLatencyMs))
-	market := marketOf(blotter)
-	list.add("Bars", barTerms(&v.Summary, market))
-	list.add("Fees", feeTerms(&judge, market))
-	if v.Account != nil {
-		list.add("Account", accountTerms(&judge, v.Account, market))
-	}
-	list.add("Limits", fmt.Sprintf("1R is %s, day loss %s, may trade %s", spell.Dollars(judge.RUSD), spell.Dollars(judge.DayLoss), cmp.Or(strings.Join(judge.Mandate, ", "), "anything")))
-	list.add("Wakes", wakePolicy(judge.Wakes, v.Engine != run.FirstEngine && judge.Wakes.Spares(&v.Config)))
-	if v.Status != projector.Incomplete {
-		list.add("Run id", v.RunID.String())
-	}
-	return list
-}
-
-func (v *blotterPage) agent() string {
-	config := v.Config
-	parts := []string{spell.Excerpt(cmp.Or(config.Label, config.Model), 60)}
-	if config.Label != "" && config.Model != config.Label {
-		parts = append(parts, "model "+spell.Excerpt(config.Model, 60))
-	}
-	for _, param := range v.Set {
-		parts = append(parts, param.Name+"="+param.Value)
-	}
-	if config.ClockHonest && config.LatencyBufferMs != nil {
-		parts = append(parts, fmt.Sprintf("clock-honest with a %d ms buffer", *config.LatencyBufferMs))
-	} else if !config.Mechanical() {
-		parts = append(parts, "thinking time not charged")
-	}
-	for _, hashed := range [][2]string{{"prompt", config.PromptHash}, {"brief", config.BriefHash}, {"notes", config.NotesHash}, {"watcher", config.Watcher}} {
-		if hashed[1] != "" && hashed[1] != "none" {
-			parts = append(parts, fmt.Sprintf("%s %.12s", hashed[0], strings.TrimPrefix(hashed[1], "sha256:")))
-		}
-	}
-	if config.ContextWindow > 0 {
-		parts = append(parts, "window "+spell.Count(config.ContextWindow))
-	}
-	return strings.Join(append(parts, "config "+v.ConfigID.Short()), ", ")
-}
-
-func wakePolicy(policy bus.WakePolicy, spared bool) string {
-	var parts []string
-	if spared {
-		parts = append(parts, "no cadence")
-	} else if policy.EveryMs > 0 {
-		parts = append(parts, "every "+setting(policy.EveryMs))
-	}
-	if len(policy.At) > 0 {
-		parts = append(parts, "at "+spell.Excerpt(strings.Join(policy.At, " "), 60))
-	}
-	if !spared {
-		parts = append(parts, "after "+setting(policy.StalenessMs)+" without one")
-	}
-	return strings.Join(append(parts, "at most "+spell.Count(policy.MaxPerDay)+" a day", setting(policy.MinSpacingMs)+" apart"), ", ")
-}
-
 // R spells a multiple of R to six digits, with its sign.
 func R(r projector.Ratio) string {
 	short, _ := strconv.ParseFloat(strconv.FormatFloat(r.Float(), 'e', 5, 64), 64) // it was just formatted
 	return when(short > 0, "+") + strconv.FormatFloat(short, 'f', -1, 64) + "R"
-}
-
-// setting spells a wake policy's duration as its flag would take it.
-func setting(ms int64) string {
-	if ms%60_000 == 0 {
-		return fmt.Sprintf("%dm", ms/60_000)
-	}
-	return (time.Duration(ms) * time.Millisecond).String()
 }

@@ -1,21 +1,10 @@
 package program
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
-
-func writeSource(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestTheCodeThatAProgramImportsIsPartOfItsIdentity(t *testing.T) {
 	t.Parallel()
@@ -35,13 +24,13 @@ func TestTheCodeThatAProgramImportsIsPartOfItsIdentity(t *testing.T) {
 	} {
 		identity := func(edited string) string {
 			dir := t.TempDir()
-			writeSource(t, filepath.Join(dir, c.script), c.text)
+			write(t, filepath.Join(dir, c.script), c.text)
 			for file := range strings.FieldsSeq(c.counted + " " + c.ignored) {
 				text := "import link, chain\n"
 				if file == edited {
 					text += "# edited\n"
 				}
-				writeSource(t, filepath.Join(dir, file), text)
+				write(t, filepath.Join(dir, file), text)
 			}
 			found, err := fingerprint("cd " + dir + " && " + c.command)
 			if err != nil {
@@ -64,7 +53,7 @@ func FuzzImports(f *testing.F) {
 		dir := t.TempDir()
 		scripts := []string{filepath.Join(dir, "x/y/a.py"), filepath.Join(dir, "x/y/a.js")}
 		for _, script := range scripts {
-			writeSource(t, script, text)
+			write(t, script, text)
 		}
 		if _, err := importedBy(scripts, dir, ""); err != nil {
 			t.Error(err)

@@ -64,10 +64,7 @@ type reader struct {
 	axes   [][]option
 }
 
-// Load reads a grid's file. Its name is the file's unless it gives one.
-func Load(path string) (*File, error) { return LoadAs(path, path) }
-
-// LoadAs reads the source as if it were at a path.
+// LoadAs reads a grid's file from the source, as if it were at a path. Its name is the path's unless it gives one.
 func LoadAs(source, path string) (*File, error) {
 	entries, err := settings.ReadFileAs(source, path)
 	if err != nil {

@@ -17,7 +17,7 @@ func load(t *testing.T, text string) (*File, error) {
 			t.Fatal(err)
 		}
 	}
-	return Load(filepath.Join(dir, "g.yaml"))
+	return LoadAs(filepath.Join(dir, "g.yaml"), filepath.Join(dir, "g.yaml"))
 }
 
 const mixed = `

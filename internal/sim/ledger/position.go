@@ -69,11 +69,6 @@ func (p *Position) ClosingSide() agent.Side {
 // Basis is the average price of the opening fills, without fees.
 func (p *Position) Basis() market.Ratio { return market.RatioOf(p.basis) }
 
-// ScaledBasis returns the basis times a number of millionths, rounded up or down.
-func (p *Position) ScaledBasis(millionths int64, up bool) fixed.Price {
-	return fixed.Price(fixed.Scale(p.basis.Sum, millionths, p.basis.Per*fixed.Dollar, up))
-}
-
 // Cost is what was paid for what is held; for a short it is the credit, and negative.
 func (p *Position) Cost() fixed.Money {
 	if units := p.Units(); units.IsWhole() {
