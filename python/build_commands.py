@@ -12,8 +12,8 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-# scripts/release sets the variable.
-VERSION = os.environ.get("WINDHOVER_VERSION", "1.1.0.dev0").removeprefix("v")
+# scripts/release sets the variable. The default is for an install from source, and is raised before a release is tagged.
+VERSION = os.environ.get("WINDHOVER_VERSION", "1.1.0").removeprefix("v")
 
 COMMANDS = ("ingest", "driver", "projector", "agentworker")
 
