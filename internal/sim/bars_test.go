@@ -57,15 +57,20 @@ func TestTheClockReadsTheEndOfABar(t *testing.T) {
 
 func TestAssumedPricesAndSizes(t *testing.T) {
 	const buy = "PLAN p budget 1R; DO buy 100 shares @ market"
-	thin := "09:30 XYZ bar 100 100 100 100\n09:31 XYZ bar 100 100 100 100 509\n09:32 XYZ bar 100 100 100 100 0\n09:33 XYZ bar 100 100 100 100"
+	thin := "09:30 XYZ bar 100 100 100 100\n09:31 XYZ bar 100 100 100 100 509\n09:32 XYZ bar 100 100 100 100 0\n09:33 XYZ bar 100 100 100 100\n09:34 XYZ bar 100 100 100 100 900"
 	judged := func(change func(*bus.Judge)) func(*bus.Judge, *agent.Config) {
 		return func(judge *bus.Judge, _ *agent.Config) { change(judge) }
 	}
 	check(t, []worked{
-		{name: "a tenth of the volume fills, and an unknown volume caps nothing", script: script{plan: buy, tape: thin},
-			story: "09:31:00 buy 50 @ 100.01; 09:33:00 buy 50 @ 100.01"},
+		{name: "a tenth of the volume fills, and nothing where it is missing", script: script{plan: buy, tape: thin},
+			story: "09:31:00 buy 50 @ 100.01; 09:34:00 buy 50 @ 100.01"},
 		{name: "orders share the tenth", script: script{plan: buy + " | PLAN q budget 1R; DO buy 7 shares @ market", tape: thin},
-			story: "09:31:00 buy 50 @ 100.01; 09:33:00 buy 50 @ 100.01; 09:33:00 buy 7 @ 100.01"},
+			story: "09:31:00 buy 50 @ 100.01; 09:34:00 buy 50 @ 100.01; 09:34:00 buy 7 @ 100.01"},
+		{name: "a later volume caps no bar before it", script: script{plan: buy, tape: flatBars("09:30", 2) + "09:32 XYZ bar 100 100 100 100 10"},
+			story: "09:31:00 buy 100 @ 100.01"},
+		{name: "a trade without a size adds nothing to its instant", script: script{
+			plan: buy, tape: "09:30:00 XYZ trade 100\n09:30:01 XYZ trade 100 300\n09:30:01 XYZ trade 100\n09:30:02 XYZ trade 100\n09:30:03 XYZ trade 100 900"},
+			story: "09:30:01 buy 30 @ 100.01; 09:30:03 buy 70 @ 100.01"},
 		{name: "none is no limit", script: script{plan: buy, tape: thin, rules: judged(func(j *bus.Judge) { j.MaxParticipation = 0 })},
 			story: "09:31:00 buy 100 @ 100.01"},
 		{name: "prices and marks are rounded against the trader", script: script{

@@ -16,7 +16,7 @@ type Bar struct {
 	// Start is when the bar opened and TS its last nanosecond. They are equal for trades.
 	Start, TS              fixed.Time
 	Open, High, Low, Close fixed.Price
-	// Volume may be tape.Absent.
+	// Volume is what the tape told of it. It is tape.Absent only until the instrument has told one that day.
 	Volume fixed.Lots
 }
 
@@ -140,13 +140,11 @@ func (b *Book) readTrades(row int, through fixed.Time) int {
 			}
 			b.addFlow(ts, size, 3*price)
 			if bar.TS == 0 {
-				bar = Bar{Start: ts, TS: ts, Open: price, High: price, Low: price}
+				bar = Bar{Start: ts, TS: ts, Open: price, High: price, Low: price, Volume: tape.Absent}
 			}
 			bar.High, bar.Low, bar.Close = max(bar.High, price), min(bar.Low, price), price
-			if size == tape.Absent || bar.Volume == tape.Absent {
-				bar.Volume = tape.Absent
-			} else {
-				bar.Volume = min(bar.Volume+size, fixed.MaxLots)
+			if size != tape.Absent {
+				bar.Volume = min(max(bar.Volume, 0)+size, fixed.MaxLots)
 			}
 		}
 		if bar.TS != 0 {
@@ -158,6 +156,10 @@ func (b *Book) readTrades(row int, through fixed.Time) int {
 }
 
 func (b *Book) addBar(bar Bar) {
+	// Otherwise a gap in an instrument's volumes would be a way round the cap on fills.
+	if bar.Volume == tape.Absent && len(b.minuteVolume) > 0 {
+		bar.Volume = 0
+	}
 	b.flowAt(bar.TS).last = bar.Close
 	if !b.Quoted(bar.TS) || b.shownThrough(bar.TS).interval > 0 {
 		b.bars = append(b.bars, bar)

@@ -11,12 +11,18 @@ func blotterText(w *e2e.Workspace, clauses string, flags ...string) string {
 }
 
 func TestABlotterSaysWhereNoVolumeLimitedAFill(t *testing.T) {
-	w := withMarket(t, "", barHeader+rows(open, "XYZ", 5, phases(flatBar("100", 9000), "12:00", flatBar("100", -1))))
-	wantWords(t, blotterText(w, "DO buy 100 shares @ market; EXIT time >= 11:00"), "at an assumed spread\n", "at most 10% of a bar's volume fills\n")
+	w := withMarket(t, "", barHeader+rows(open, "XYZ", 5, phases(flatBar("100", -1), "10:00", flatBar("100", 9000))))
+	wantWords(t, blotterText(w, "WHEN time >= 10:30; DO buy 100 shares @ market; EXIT time >= 11:00"), "at an assumed spread\n", "at most 10% of a bar's volume fills\n")
 	wantWords(t, blotterText(w, "DO buy 100 shares @ market; EXIT time >= 13:00"), "1 fill on unknown volume", "but it was unknown for 1 fill, which nothing limited")
 	w = e2e.New(t)
 	load(w, "day", barHeader+rows(open, "XYZ", 5, phases(flatBar("100", 0))))
 	wantWords(t, blotterText(w, "DO buy 100 shares @ market; EXIT @ close"), "2 fills on unknown volume", "the volume is unknown, so any size fills")
+}
+
+func TestABarWithoutAVolumeIsNoWayRoundTheCap(t *testing.T) {
+	w := withMarket(t, "", barHeader+rows(open, "XYZ", 5, phases(flatBar("100", 5970),
+		"09:40", "100,100,100,100,", "09:45", "100,100,100,100,NaN", "09:50", flatBar("100", -1), "09:55", flatBar("101", 90_000))))
+	wantWords(t, blotterText(w, "DO buy 900 shares @ market; EXIT time >= 11:00"), "597", "303", "at most 10% of a bar's volume fills\n")
 }
 
 func TestABlotterListsOnlyTheWakesThatCanHappen(t *testing.T) {
