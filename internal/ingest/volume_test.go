@@ -37,6 +37,8 @@ func TestWhichVolumesAreUnknown(t *testing.T) {
 		want, said string
 	}{
 		{"minus one", generic("-1", "700", "-1.0", "0"), "", "? 700 ? 0", "volume unknown where it is -1"},
+		{"some missing", generic("", "700", "NaN"), "", "? 700 ?", "volume unknown where it is missing"},
+		{"all missing", generic("", "NaN"), "", "? ?", ""},
 		{"zeros", generic("0", "0.0", "", "-1"), "", "? ? ? ?", zero},
 		{"a zero among others", generic("0", "0", "3"), "", "0 0 3", ""},
 		{"traded after the close", generic("0", "0") + "2024-06-13T21:00:00Z,100,101,99,100,5\n", "", "0 0", ""},

@@ -56,6 +56,14 @@ def test_every_kind_of_frame_gives_the_tape_of_the_file(tmp_path: Path) -> None:
     assert store.tapes()["id"].nunique() == 1
 
 
+def test_a_resampled_frame_needs_no_dropna(tmp_path: Path) -> None:
+    store = windhover.open(tmp_path / "store")
+    bars = minute_bars(1, DATES[:2]).resample("5min").agg({"open": "first", "high": "max", "low": "min", "close": "last", "volume": "sum"})
+    for name, data in {"bare": bars.dropna(), "padded": bars, "naive": bars.tz_localize(None)}.items():
+        store.load(data, name=name, symbol="ABC")
+    assert store.tapes()["id"].value_counts().tolist() == [3, 3]
+
+
 def test_a_tilde_is_the_home_folder(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)

@@ -181,6 +181,17 @@ var ErrReadAgain = errors.New("the source must be read again")
 // may set the source's Interval and do likewise. Once all sources have been read, call Sources.ConfirmZones.
 func (r *Reader) Read(ctx context.Context, source *Source, emit func(*Batch) error) (Reading, error) {
 	claimed := r.sessions.claimed.Load()
+	reading, err := r.readOnce(ctx, source, emit)
+	if source.findPadding(err) {
+		err = ErrReadAgain
+	}
+	if errors.Is(err, ErrReadAgain) { // its rows may turn out to be of another market
+		r.sessions.claimed.Store(claimed)
+	}
+	return reading, err
+}
+
+func (r *Reader) readOnce(ctx context.Context, source *Source, emit func(*Batch) error) (Reading, error) {
 	in := &Input{Reader: r, Source: source, ctx: ctx, emit: emit, amongFutures: r.Calendar() == instrument.CME}
 	err := in.read()
 	if errors.Is(err, errUnsurveyed) {
@@ -193,11 +204,8 @@ func (r *Reader) Read(ctx context.Context, source *Source, emit func(*Batch) err
 		told := evidence.Told{Columns: r.mapsOpen(), Interval: r.Interval != 0, Volume: r.Volume != ""}
 		err = cmp.Or(in.confirmVolumes(), in.checkSampling(), in.sequence.Check(told))
 	}
-	if errors.Is(err, ErrReadAgain) { // its rows may turn out to be of another market
-		r.sessions.claimed.Store(claimed)
-	}
 	in.reading.Volume = in.describeVolumes()
-	in.reading.Revised = in.reading.Revised || in.reading.Volume != ""
+	in.reading.Revised = in.reading.Revised || in.unknownVolume != "" || in.volumes.hasMinusOne
 	return in.outcome(err)
 }
 

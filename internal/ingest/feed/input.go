@@ -169,6 +169,7 @@ func (in *Input) Emit(rows *Rows) error {
 		day.Unlabelled = layout.Unlabelled
 	}
 	reading.Rows, reading.Revised = reading.Rows+rows.count, reading.Revised || rows.revised
+	in.Source.mayBePadded = in.Source.mayBePadded || rows.mayBePadded
 	if rows.sawInterval != 0 {
 		reading.Interval, reading.Stamp = rows.sawInterval, rows.stamp
 	}

@@ -89,8 +89,12 @@ func (r *Rows) place(event *tape.Event, listed *listing, marks Marks) error {
 		}
 		listed.claimed = true
 	}
-	if event.Kind != tape.QuoteEvent && listed.asset.Kind == instrument.Index {
-		event.Values[sizeValue(event.Kind)] = tape.Absent
+	if event.Kind != tape.QuoteEvent {
+		if volume := &event.Values[sizeValue(event.Kind)]; listed.asset.Kind == instrument.Index {
+			*volume = tape.Absent
+		} else if *volume == tape.Absent && !r.Part.Echo {
+			r.volumes.hasMissing = true
+		}
 	}
 	// Field by field, since copying the whole just after its parts were written stalls the processor.
 	r.Events = append(r.Events, tape.Event{})

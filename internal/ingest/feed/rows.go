@@ -30,6 +30,8 @@ type Rows struct {
 	remark string
 	// revised says that some row is read otherwise than release 1.0.0 read it.
 	revised bool
+	// mayBePadded says that some row without prices is outside its session.
+	mayBePadded bool
 
 	places       [Volume + 1]int8
 	plainNumbers bool // that ShortDecimal can read
@@ -150,6 +152,23 @@ func (r *Rows) endRecord() (err error) {
 		r.beat(ts)
 		return nil
 	}
+	if r.layout.ZeroIsNoTrade {
+		if row.Or(Open) == 0 || row.Or(High) == 0 || row.Or(Low) == 0 || row.Or(Close) == 0 {
+			row.Drop(BarFields)
+		}
+		if row.Or(Price) == 0 {
+			row.Drop(TradeFields)
+		}
+	}
+	if row.isUnpriced() && !r.Part.Echo {
+		if r.in.Source.padded {
+			r.Notes.Day(0).Dropped.Empty++
+			return nil
+		}
+		if err := r.weighUnpriced(ts); err != nil {
+			return err
+		}
+	}
 	listed, err := r.rowListing(ts)
 	if err != nil {
 		return err
@@ -161,14 +180,6 @@ func (r *Rows) endRecord() (err error) {
 		row.marks |= Marks(max(row.Or(Conditions), 0) | max(row.Or(Correction), 0))
 		if row.Has(Interval) {
 			event.Interval = time.Duration(row.Values[Interval])
-		}
-	}
-	if r.layout.ZeroIsNoTrade {
-		if row.Or(Open) == 0 || row.Or(High) == 0 || row.Or(Low) == 0 || row.Or(Close) == 0 {
-			row.Drop(BarFields)
-		}
-		if row.Or(Price) == 0 {
-			row.Drop(TradeFields)
 		}
 	}
 	hasLength := row.isBar() || r.layout.Sampled || r.layout.ClosingPrices || r.in.surveying && row.isEmptyBar()

@@ -27,7 +27,7 @@ func (r *Rows) parseSize(field Field, text []byte) (int64, error) {
 	}
 	switch {
 	case fine == -fixed.QtyScale && field == Volume && r.in.Volume != LiteralVolume:
-		r.volumes.hasUnknown = true
+		r.volumes.hasMinusOne = true
 		return tape.Absent, nil
 	case fine < 0 || whole < 0:
 		return 0, errors.New("is negative: correct it, or leave the cell empty")

@@ -32,13 +32,14 @@ type Source struct {
 	// Interval is the length of bars that state none, once it has been found.
 	Interval time.Duration
 
-	// What earlier readings have found: of its bars, its volumes, its zone and its plain tickers.
-	survey      *evidence.Bars
-	volumeFault *volumeFault
-	zone        string
-	unzoned     *unzoned
-	wallEpochs  bool
-	kinds       map[string]instrument.Kind
+	// What earlier readings have found: of its bars, its volumes, its zone, its plain tickers and its rows without prices.
+	survey              *evidence.Bars
+	volumeFault         *volumeFault
+	zone                string
+	unzoned             *unzoned
+	wallEpochs          bool
+	kinds               map[string]instrument.Kind
+	padded, mayBePadded bool
 
 	path  string
 	entry int // in the archive at path, or -1

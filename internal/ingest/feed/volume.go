@@ -54,8 +54,10 @@ const (
 
 // volumeTally is what rows have shown of their volumes, whether or not they belong on a tape.
 type volumeTally struct {
-	given, traded, belowOne int64
-	hasFraction, hasUnknown bool
+	given, traded, belowOne  int64
+	hasFraction, hasMinusOne bool
+	// hasMissing says that some bar or trade was kept without a volume.
+	hasMissing bool
 	// proven says that some volume is too large to be in millions, so that no more need be counted.
 	proven bool
 }
@@ -63,7 +65,8 @@ type volumeTally struct {
 func (t *volumeTally) merge(other volumeTally) {
 	t.given, t.traded, t.belowOne = t.given+other.given, t.traded+other.traded, t.belowOne+other.belowOne
 	t.hasFraction = t.hasFraction || other.hasFraction
-	t.hasUnknown = t.hasUnknown || other.hasUnknown
+	t.hasMinusOne = t.hasMinusOne || other.hasMinusOne
+	t.hasMissing = t.hasMissing || other.hasMissing
 	t.proven = t.proven || other.proven
 }
 
@@ -162,8 +165,10 @@ func (in *Input) describeVolumes() string {
 	switch {
 	case in.unknownVolume != "":
 		return "volume unknown: " + string(in.unknownVolume)
-	case in.volumes.hasUnknown:
+	case in.volumes.hasMinusOne:
 		return "volume unknown where it is -1"
+	case in.volumes.hasMissing && in.volumes.given > 0:
+		return "volume unknown where it is missing"
 	}
 	return ""
 }

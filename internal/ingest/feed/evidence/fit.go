@@ -36,8 +36,8 @@ type fit struct {
 	byQuarter [quartersADay]Quarter
 }
 
-// margins returns how long before and after its session a market may have rows.
-func margins(calendar *instrument.Calendar) (before, after time.Duration) {
+// Margins returns how long before and after its session a market may have rows.
+func Margins(calendar *instrument.Calendar) (before, after time.Duration) {
 	switch {
 	case calendar == instrument.NYSE:
 		return calendar.OpenClock - instrument.Extended.OpenClock, instrument.Extended.CloseClock - calendar.CloseClock
@@ -49,7 +49,7 @@ func margins(calendar *instrument.Calendar) (before, after time.Duration) {
 
 // in returns the fit of a tally's times in a zone.
 func (f fit) in(zone *notation.Zone, hours *Tally) *fit {
-	before, after := margins(f.calendar)
+	before, after := Margins(f.calendar)
 	// The last print, or a bar that is labelled at its close, is at the close itself.
 	grace, earliest := time.Duration(quarter), time.Duration(0)
 	// An hour that opens at the close, or a long bar that closes at the open, is in a daily pause.
@@ -194,7 +194,7 @@ func (f *fit) spans() bool {
 
 // spansExtended reports whether the rows start with the extended hours of US shares, and end with them or this much sooner.
 func (f *fit) spansExtended(slack time.Duration) bool {
-	before, after := margins(f.calendar)
+	before, after := Margins(f.calendar)
 	end := f.length + after
 	return f.calendar == instrument.NYSE && f.startsAt(-before) && (f.endsAt(end) || f.last >= end-slack && f.last < end)
 }
@@ -203,7 +203,7 @@ func (f *fit) spansExtended(slack time.Duration) bool {
 func (f *fit) wakesAtOpen() bool {
 	var total, inside, earlier, next float64
 	activity := f.activity()
-	before, _ := margins(f.calendar)
+	before, _ := Margins(f.calendar)
 	for at := range f.byQuarter {
 		since := time.Duration(int64(at) * quarter)
 		if total += activity[at]; since <= f.length {

@@ -109,7 +109,7 @@ func (t *Table) assignField(fields []feed.Field, field feed.Field, keys string) 
 // fillGaps places the columns whose meaning depends on what others there are.
 func (t *Table) fillGaps() {
 	// The user reads one price as a trade, unless other rows of the table are bars.
-	if t.Has(feed.Price) && t.maps(feed.Price) && !t.maps(feed.Close) && (!t.Has(feed.Close) || len(t.Cells(feed.Price)) == len(t.sample)) {
+	if t.Has(feed.Price) && t.maps(feed.Price) && !t.maps(feed.Close) && (!t.Has(feed.Close) || len(t.Cells(feed.Price)) == t.pricedRows()) {
 		for _, field := range []feed.Field{feed.Open, feed.High, feed.Low, feed.Close} {
 			t.move(field, feed.Ignored)
 		}

@@ -71,7 +71,7 @@ func (t *Table) checkDaysFigures() error {
 		return nil
 	}
 	prices, closes := t.Column(column), t.Cells(feed.Close)
-	if len(prices) == len(t.sample) && len(closes) == len(t.sample) && distinct(prices) >= max(leastPrices, 5*distinct(closes)) {
+	if len(prices) == t.pricedRows() && len(closes) == len(prices) && distinct(prices) >= max(leastPrices, 5*distinct(closes)) {
 		return errkind.Errorf("the column %q moves while the close stands still, so the open, high, low and close seem to be a whole day's and not a bar's: "+
 			"read each row as a trade, with --map price=%d --stamp close", t.names[column], column+1)
 	}

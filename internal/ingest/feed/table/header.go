@@ -82,7 +82,7 @@ func (b *binder) findTable() (*textTable, error) {
 				if isRow && passedRow {
 					return nil, &feed.Error{Line: number, Err: errors.New("a row up to here is unlike those that follow: correct it or remove it")}
 				}
-				found.scan = found.scanColumn
+				found.scan = found.scanRows
 				return found, atLine(number+1, found.settle())
 			}
 			if mostly(cells[0], notation.IsNumber) {
@@ -264,7 +264,7 @@ func (t *Table) barsHold() bool {
 	return 2*held >= len(closes)
 }
 
-func (t *textTable) scanColumn(column int, visit func([]byte) bool) error {
+func (t *textTable) scanRows(visit func(rowCells) bool) error {
 	if t.in.Source.Live {
 		return nil
 	}
@@ -275,12 +275,15 @@ func (t *textTable) scanColumn(column int, visit func([]byte) bool) error {
 	defer content.Close()
 	lines := bufio.NewScanner(content)
 	lines.Buffer(nil, feed.MaxLineBytes)
-	for lines.Scan() { // what stops it early is reported when the rows are read
-		rest, cell := lines.Bytes(), []byte(nil)
+	row := func(column int) (cell []byte) {
+		rest := lines.Bytes()
 		for range column + 1 {
 			cell, rest, _ = bytes.Cut(rest, []byte{t.separator})
 		}
-		if !visit(cell) {
+		return cell
+	}
+	for lines.Scan() { // what stops it early is reported when the rows are read
+		if !visit(row) {
 			break
 		}
 	}

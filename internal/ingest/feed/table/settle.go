@@ -31,6 +31,7 @@ type orderEvidence struct {
 	matters                 bool
 	impossible, shut, asked [2]bool
 	last                    []byte
+	lastTraded              bool
 	// calendar says which days are shut, and date is the one that was asked for.
 	calendar *instrument.Calendar
 	date     instrument.Date
@@ -39,10 +40,10 @@ type orderEvidence struct {
 // add weighs a cell, and reports whether the order is still open.
 func (e *orderEvidence) add(cell []byte, traded bool) bool {
 	cell, _, _ = bytes.Cut(bytes.Trim(cell, "\" \r"), []byte(" "))
-	if bytes.Equal(cell, e.last) || !notation.StartsWithDayOrMonth(cell) {
+	if bytes.Equal(cell, e.last) && (e.lastTraded || !traded) || !notation.StartsWithDayOrMonth(cell) {
 		return true
 	}
-	e.last, e.matters = append(e.last[:0], cell...), true
+	e.last, e.lastTraded, e.matters = append(e.last[:0], cell...), traded, true
 	var readable [2]bool
 	for i, order := range []notation.DateOrder{notation.MonthFirst, notation.DayFirst} {
 		nanos, _, err := notation.ParseTime(cell, 0, order)
@@ -73,14 +74,16 @@ func (t *Table) settleDateOrder() error {
 	if t.Has(feed.Day) {
 		dated = feed.Day
 	}
-	for _, field := range []feed.Field{dated, feed.Expiry} {
-		for _, cell := range t.Cells(field) {
-			evidence.add([]byte(cell), field == dated)
-		}
+	column, isPriced := slices.Index(t.Fields, dated), t.pricedTest()
+	addRow := func(row rowCells) bool { return evidence.add(row(column), isPriced(row)) }
+	for _, row := range t.sample {
+		addRow(sampleCells(row))
+	}
+	for _, cell := range t.Cells(feed.Expiry) {
+		evidence.add([]byte(cell), false)
 	}
 	if evidence.matters && evidence.impossible == [2]bool{} && t.scan != nil {
-		err := t.scan(slices.Index(t.Fields, dated), func(cell []byte) bool { return evidence.add(cell, true) })
-		if err != nil {
+		if err := t.scan(addRow); err != nil {
 			return err
 		}
 	}

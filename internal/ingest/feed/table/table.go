@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strings"
@@ -27,8 +28,20 @@ type Table struct {
 	later       []Part
 	names, keys []string
 	sample      [][]string
-	// scan, if set, shows visit the cells of a column beyond the sample, until it returns false.
-	scan func(column int, visit func(cell []byte) bool) error
+	// scan, if set, shows visit the rows beyond the sample, until it returns false.
+	scan func(visit func(rowCells) bool) error
+}
+
+// rowCells gives a row's cell in a column.
+type rowCells func(column int) []byte
+
+func sampleCells(row []string) rowCells {
+	return func(column int) []byte {
+		if column < 0 || column >= len(row) {
+			return nil
+		}
+		return []byte(row[column])
+	}
 }
 
 // Part is one instrument's share of a table's rows.
@@ -67,10 +80,39 @@ func (t *Table) Has(field feed.Field) bool { return slices.Contains(t.Fields, fi
 // HasPrices reports whether the first instrument has any price.
 func (t *Table) HasPrices() bool { return hasPrices(t.Fields) }
 
-func hasPrices(fields []feed.Field) bool {
-	return slices.ContainsFunc(fields, func(field feed.Field) bool {
-		return field == feed.Bid || field == feed.Ask || field == feed.Price || field == feed.Close
-	})
+func hasPrices(fields []feed.Field) bool { return slices.ContainsFunc(fields, isPrice) }
+
+func isPrice(field feed.Field) bool {
+	return field == feed.Bid || field == feed.Ask || field == feed.Price || field == feed.Close
+}
+
+// pricedTest returns a test of whether a row has any price. In a table without prices, every row passes.
+func (t *Table) pricedTest() func(rowCells) bool {
+	var columns []int
+	for _, part := range t.AllParts() {
+		for _, cell := range part.Cells {
+			if isPrice(cell.Field) {
+				columns = append(columns, cell.Column)
+			}
+		}
+	}
+	return func(row rowCells) bool {
+		return columns == nil || slices.ContainsFunc(columns, func(column int) bool {
+			cell := bytes.Trim(row(column), "\" \r")
+			return len(cell) > 0 && !notation.IsNothing(cell)
+		})
+	}
+}
+
+// pricedRows counts the sample's rows that have a price.
+func (t *Table) pricedRows() (count int) {
+	isPriced := t.pricedTest()
+	for _, row := range t.sample {
+		if isPriced(sampleCells(row)) {
+			count++
+		}
+	}
+	return count
 }
 
 // Keys returns the names of the columns, as notation.Key spells them. A table without a header has none.
