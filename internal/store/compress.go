@@ -11,7 +11,8 @@ import (
 // These options are valid, so neither constructor fails. A log has checksums of its own.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(2*packBytes))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false),
+			zstd.WithWindowSize(2*packBytes), zstd.WithLowerEncoderMem(true))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
