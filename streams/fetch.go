@@ -26,11 +26,16 @@ func sequenceOf(msg *nats.Msg) stored {
 
 // fetch returns some of the matching messages after a sequence. Any replica may answer, so the
 // result may stop short, and the server skips what it cannot read: callers check and ask the leader.
-func (s *stream) fetch(ctx context.Context, filter string, after uint64) (batch []stored, err error) {
+func (s *stream) fetch(ctx context.Context, filter string, after uint64) ([]stored, error) {
 	if err := s.screenAll(ctx, filter); err != nil {
 		return nil, err
 	}
 	request := fmt.Appendf(nil, `{"seq":%d,"next_by_subj":%q,"batch":%d,"max_bytes":%d}`, after+1, filter, fetchMessages, fetchBytes)
+	return s.getDirect(ctx, [][]byte{request})
+}
+
+// getDirect sends requests to any replica, and returns the messages that answer them.
+func (s *stream) getDirect(ctx context.Context, requests [][]byte) (batch []stored, err error) {
 	err = s.look(ctx, func(ctx context.Context) error {
 		batch = nil
 		replies, err := s.conn.nc.SubscribeSync(s.conn.nc.NewInbox())
@@ -38,16 +43,26 @@ func (s *stream) fetch(ctx context.Context, filter string, after uint64) (batch 
 			return err
 		}
 		defer unsubscribe(replies)
-		if err := s.conn.nc.PublishRequest("$JS.API.DIRECT.GET."+s.name(), replies.Subject, request); err != nil {
-			return err
-		}
-		for {
-			msg, err := replies.NextMsgWithContext(ctx)
-			if err != nil || msg.Header.Get("Status") != "" {
+		for _, request := range requests {
+			if err := s.conn.nc.PublishRequest("$JS.API.DIRECT.GET."+s.name(), replies.Subject, request); err != nil {
 				return err
 			}
-			batch = append(batch, sequenceOf(msg))
 		}
+		for unanswered := len(requests); unanswered > 0; {
+			msg, err := replies.NextMsgWithContext(ctx)
+			if err != nil {
+				return err
+			}
+			failedOrEnded := msg.Header.Get("Status") != ""
+			if !failedOrEnded {
+				batch = append(batch, sequenceOf(msg))
+			}
+			// Each message of a batch says how many are left, and a status ends it.
+			if failedOrEnded || msg.Header.Get("Nats-Num-Pending") == "" {
+				unanswered--
+			}
+		}
+		return nil
 	})
 	return batch, err
 }

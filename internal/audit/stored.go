@@ -23,11 +23,7 @@ func (a *Auditor) Stored(ctx context.Context, s *store.Store, entry *store.Run) 
 			result: entry.Result, blotter: blotter,
 			days: func() ([]day, error) {
 				tapes, err := run.TapesOf(ctx, s, entry)
-				days := make([]day, len(tapes))
-				for i, t := range tapes {
-					days[i] = storedDay(s, t)
-				}
-				return days, err
+				return storedDays(s, tapes...), err
 			},
 		}
 		a.findOnce.Do(func() { a.finder.Store = s })
@@ -39,6 +35,12 @@ func (a *Auditor) Stored(ctx context.Context, s *store.Store, entry *store.Run) 
 	})
 }
 
-func storedDay(s *store.Store, t *store.Tape) day {
-	return day{Source: loop.StoredSoFar(s, t), key: "store " + t.Log}
+func storedDays(s *store.Store, tapes ...*store.Tape) []day {
+	days := make([]day, len(tapes))
+	for i, source := range loop.StoredSoFar(s, tapes...) {
+		days[i] = day{Source: source, key: "store " + tapes[i].Log}
+	}
+	return days
 }
+
+func storedDay(s *store.Store, t *store.Tape) day { return storedDays(s, t)[0] }

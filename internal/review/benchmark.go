@@ -11,6 +11,7 @@ import (
 	"github.com/windhover-sim/windhover/internal/errkind"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/run"
+	"github.com/windhover-sim/windhover/internal/run/loop"
 	"github.com/windhover-sim/windhover/internal/sim/market"
 	"github.com/windhover-sim/windhover/internal/store"
 	"github.com/windhover-sim/windhover/internal/tape"
@@ -157,7 +158,7 @@ func otherSeries(ctx context.Context, s *store.Store, days [][]*store.Tape) (map
 	for i, tapes := range days {
 		places[tapes[0].Header.Date] = i
 	}
-	own := sourcesOf(s, days[0]).Header()
+	own := loop.Day(loop.StoredSoFar(s, days[0]...)).Header()
 	all, err := s.Tapes(ctx)
 	series := map[string][][]*store.Tape{}
 	for _, t := range all {

@@ -110,15 +110,8 @@ type dayReader interface {
 	end(context.Context, *market.Day) error
 }
 
-func sourcesOf(s *store.Store, tapes []*store.Tape) (sources loop.Day) {
-	for _, t := range tapes {
-		sources = append(sources, loop.StoredSoFar(s, t))
-	}
-	return sources
-}
-
 func readDays(ctx context.Context, s *store.Store, days [][]*store.Tape, readers ...dayReader) error {
-	sources := sourcesOf(s, slices.Concat(days...))
+	sources := loop.StoredSoFar(s, slices.Concat(days...)...)
 	feed := loop.ReadAhead(ctx, sources)
 	defer feed.Close()
 	var earlier *market.Day
@@ -153,7 +146,7 @@ func readDays(ctx context.Context, s *store.Store, days [][]*store.Tape, readers
 
 // readDay returns one whole day's market.
 func readDay(ctx context.Context, s *store.Store, tapes []*store.Tape) (*market.Day, error) {
-	sources := sourcesOf(s, tapes)
+	sources := loop.Day(loop.StoredSoFar(s, tapes...))
 	day := sources.Begin()
 	return day, sources.Read(ctx, day, func() error { return nil })
 }

@@ -80,9 +80,11 @@ func TapesOf(ctx context.Context, s *store.Store, run *store.Run) ([]*store.Tape
 
 // SourcesOf returns stored tapes as the loop reads them.
 func SourcesOf(s *store.Store, tapes []*store.Tape) []loop.Source {
-	sources := make([]loop.Source, len(tapes))
+	sources := loop.StoredSoFar(s, tapes...)
 	for i, tape := range tapes {
-		sources[i] = loop.Stored(s, tape)
+		if tape.Seal == nil {
+			sources[i] = loop.Stored(s, tape)
+		}
 	}
 	return sources
 }

@@ -50,7 +50,7 @@ func (s *site) pricesOf(ctx context.Context, tapes []*store.Tape, symbols []stri
 	var sources loop.Day
 	key := slices.Clone(symbols)
 	for _, t := range tapes {
-		sources, key = append(sources, loop.StoredSoFar(s.store, t)), append(key, t.Log)
+		sources, key = append(sources, loop.StoredSoFar(s.store, t)...), append(key, t.Log)
 	}
 	open := anyOpen(tapes)
 	return cached(s.prices, strings.Join(key, " "), !open, func() (*prices, error) { return readPrices(ctx, sources, open, symbols) })
