@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/windhover-sim/windhover/bus"
 	"github.com/windhover-sim/windhover/fixed"
 	"github.com/windhover-sim/windhover/internal/instrument"
 	"github.com/windhover-sim/windhover/internal/sim/market"
@@ -43,6 +44,7 @@ func TestWhereHistoryComesFromAndWhereItEnds(t *testing.T) {
 		{name: "it is split too", stated: 26, file: ofXYZ(splitOn("2024-03-20", 2, 1)), want: "prior 13"},
 		{name: "and is unknown across a jump", stated: 26, want: "prior 0 jump 2024-03-20"},
 		{name: "a jump starts it afresh", tapes: "15:22 18:22 19:11", want: "19:11x100 prior 11 jump 2024-03-19"},
+		{name: "so does a spin-off", tapes: "18:12 19:11", file: ofXYZ(bus.CorporateAction{Date: "2024-03-19", Unapplied: bus.SpinOff}), want: "19:11x100 prior 11 jump 2024-03-19"},
 		{name: "and today's leaves no prior close", tapes: "19:24", want: "prior 0 jump 2024-03-20"},
 	} {
 		test.file.earlier, test.file.daily = march(t, test.tapes), map[string][]tape.DailyBar{}

@@ -20,7 +20,7 @@ type Crossing struct {
 	Actions []bus.CorporateAction
 	// Split is all their splits as one. It is none if the prices show no such jump, and so were adjusted already.
 	Split bus.Split
-	// Unexplained means that the gap is still too wide, and was not declared a true move.
+	// Unexplained means that the gap is still too wide, and was not declared a true move, or that an action has no value.
 	Unexplained bool
 }
 
@@ -50,7 +50,8 @@ func Cross(file *bus.ActionFile, closed, opened Dated) Crossing {
 	} else {
 		c.Split = bus.Split{}
 	}
-	c.Unexplained = !declared && (gap >= widestGapUp || gap+float64(dividends)/float64(closed.Price) <= widestGapDown)
+	c.Unexplained = !declared && (gap >= widestGapUp || gap+float64(dividends)/float64(closed.Price) <= widestGapDown) ||
+		slices.ContainsFunc(c.Actions, bus.CorporateAction.Unvalued)
 	return c
 }
 
