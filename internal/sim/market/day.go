@@ -41,8 +41,9 @@ type Day struct {
 	// intervalEnds holds the whole day's instants that brought a bar or a sample.
 	intervalEnds []fixed.Time
 	curves       map[curveKey]*curvesByAge
-	// tracks holds those of today's indicators, and spareTracks those of an earlier day that are yet to be used again.
-	tracks, spareTracks []*Track
+	// tracks holds those of today's indicators.
+	tracks []*Track
+	spare  spares
 
 	side side
 
@@ -54,11 +55,6 @@ type Day struct {
 func NewDay(header tape.Header) *Day {
 	before := header.Open - 1
 	return &Day{Header: header, bySymbol: map[string]*Book{}, from: before, last: before, known: header.Open}
-}
-
-// Recycle takes over the memory of an earlier day's indicators, which nobody may read again.
-func (d *Day) Recycle(earlier *Day) {
-	d.spareTracks, earlier.tracks, earlier.spareTracks = earlier.tracks, nil, nil
 }
 
 // Append moves the window on to the next block, which must stay unchanged until the next
@@ -111,6 +107,7 @@ func (d *Day) Append(block *tape.Block) error {
 func (d *Day) Expect(held instrument.Instrument) *Book {
 	if d.bySymbol[held.Symbol] == nil {
 		d.bySymbol[held.Symbol] = newBook(d, held)
+		d.spare.lend(d.bySymbol[held.Symbol])
 	}
 	return d.bySymbol[held.Symbol]
 }

@@ -33,8 +33,8 @@ func (s session) moving(f *formula) Curve {
 	m := &moving{stepped: s.stepped(), f: f, in: s}
 	m.extend = m.feed
 	if day := s.today; s.isToday() {
-		if spare := day.spareTracks; len(spare) > 0 {
-			m.track, day.spareTracks = append((*spare[0])[:0], m.track...), spare[1:]
+		if spare := day.spare.tracks; len(spare) > 0 {
+			m.track, day.spare.tracks = append((*spare[0])[:0], m.track...), spare[1:]
 		}
 		day.tracks = append(day.tracks, &m.track)
 	}

@@ -16,7 +16,8 @@ type wholeDay struct {
 	Tapes int
 	Parts []canon.Hash
 
-	first fixed.Time
+	first    fixed.Time
+	finished bool
 	// opened holds the underlyings that have had a price, in the order of their first.
 	opened []*Book
 	// adjusted holds the symbols whose prices were adjusted for dividends.
@@ -130,7 +131,7 @@ func (d *Day) Finish() {
 		book.rows, book.shownBefore = tape.Block{}, book.shownLast
 	}
 	clear(d.instants[:])
-	d.tracks, d.spareTracks = nil, nil
+	d.finished, d.tracks, d.spare = true, nil, spares{}
 	d.books, d.chains, d.active, d.grouper, d.curves = d.underlyings, nil, nil, grouper{}, nil
 	d.bySymbol = make(map[string]*Book, len(d.underlyings))
 	for _, book := range d.underlyings {
