@@ -24,7 +24,15 @@ type plan struct {
 }
 
 var dip = plan{
-	name:      "dip",
+	name: "dip",
+	text: `PLAN dip budget 0.5R ttl 15:45
+  WHEN velocity(1m) crosses below -0.05%
+  DO buy 100 shares @ bid
+  CANCEL-IF age >= 30s
+  TP +0.1%
+  EXIT spot < basis - 0.1%
+  ARM dip
+`,
 	ttl:       15*time.Hour + 45*time.Minute,
 	when:      velocityCrossesBelow(time.Minute, -5),
 	qty:       100,

@@ -60,7 +60,7 @@ func TestTheChartAgreesWithTheBlotter(t *testing.T) {
 	spike := `{"ts":"2024-03-11T15:00:20Z","symbol":"XYZ","bid":150,"ask":150.02}` + "\n" + `{"ts":"2024-03-11T15:00:21Z","symbol":"XYZ","bid":50,"ask":50.02}` + "\n"
 	// Each day's last two minutes have one price, so the point before the close has the close's value.
 	day = strings.NewReplacer("103.89", "103.88", "103.91", "103.90").Replace(day)
-	w.Run("ingest", "load", w.Write("a.jsonl", day+spike), w.Write("b.jsonl", strings.ReplaceAll(day, "03-11", "03-12")), "--name=xyz")
+	w.Run("ingest", "load", w.Write("a.jsonl", day+spike), w.Write("b.jsonl", strings.ReplaceAll(day, "03-11", "03-12")), "--name=xyz", "--stamp=close")
 	w.Run("ingest", "synth", "--chain", "--events=20000", "--name=chain")
 	held := e2e.JSON[projector.Blotter](w, "driver", "run", "--tape=xyz-*", "--name=held", "--agent="+trader(t, "", func(string) {}), "--clock-honest", "--latency-buffer-ms=5000")
 	spread := e2e.JSON[projector.Blotter](w, "driver", "run", "--tape=chain-*", "--name=spread", "--plan=examples/plans/iron-condor.kestrel")
