@@ -12,6 +12,44 @@ func (t *Table) List(ctx context.Context, prefix string) ([]Entry, error) {
 	return t.scanner(prefix).current(ctx)
 }
 
+// Select is List for the keys that are wanted. Until the table is compacted, it reads no others.
+func (t *Table) Select(ctx context.Context, wanted func(key string) bool) ([]Entry, error) {
+	if entries, sure := t.latest(ctx, wanted); sure {
+		return entries, nil
+	}
+	entries, err := t.List(ctx, "")
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return !wanted(entry.Key) }), err
+}
+
+// endsWith adds a message, and reports whether it is a whole value and as far on as the leader counts.
+func (h *keyHistory) endsWith(message stored, count uint64) bool {
+	whole, _ := h.add(message)
+	return whole && h.revision.Messages >= count
+}
+
+// latest reads the keys' last messages alone, and reports whether those are sure to be their values.
+func (t *Table) latest(ctx context.Context, wanted func(key string) bool) (entries []Entry, sure bool) {
+	s := t.logs.stream
+	state, err := t.state(ctx, s.prefix+">")
+	if err != nil || state.FirstSeq > 1 {
+		return nil, false
+	}
+	subjects := slices.DeleteFunc(slices.Sorted(maps.Keys(state.Subjects)), func(subject string) bool {
+		return strings.HasPrefix(s.key(subject), ownKeyPrefix) || !wanted(s.key(subject))
+	})
+	found := s.lasts(ctx, subjects)
+	for _, subject := range subjects {
+		var history keyHistory
+		if !history.endsWith(found[subject], state.Subjects[subject]) {
+			return nil, false
+		}
+		if len(history.value) > 0 {
+			entries = append(entries, Entry{s.key(subject), history.value, history.revision})
+		}
+	}
+	return entries, true
+}
+
 // Watch calls visit with what List returns, and then with each change, deletions included, until
 // the context ends or visit fails. Changes to one key that come close together may be merged, and a
 // compaction may repeat a value.

@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -37,6 +39,34 @@ func wantValues(t *testing.T, table *Table, want map[string][]byte) {
 	if !maps.EqualFunc(got, want, bytes.Equal) {
 		t.Fatalf("%d keys came back, of %d, or some changed", len(got), len(want))
 	}
+	// A value that spans messages takes another path.
+	for _, without := range []string{"large", "k1"} {
+		selected, err := table.Select(t.Context(), func(key string) bool { return key != without })
+		listed := slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool { return entry.Key == without })
+		if check(t, err); !slices.EqualFunc(selected, listed, func(a, b Entry) bool { return reflect.DeepEqual(a, b) }) {
+			t.Fatalf("without %s, %d keys are selected and %d listed, or some differ", without, len(selected), len(listed))
+		}
+	}
+}
+
+func TestASelectionNeverHasAnOlderValue(t *testing.T) {
+	c := embedded(t)
+	table := c.Table("T")
+	want := churn(t, table, 40)
+	wantValues(t, table, want)
+	set(t, table, "old", []byte("the newer value"))
+	set(t, table, "last", []byte("x"))
+	older, err := table.logs.stream.next(t.Context(), "T.old", 0)
+	if check(t, err); !new(keyHistory).endsWith(older, 1) || new(keyHistory).endsWith(older, 2) {
+		t.Error("what a replica that is behind would answer passes for the latest value")
+	}
+	check(t, c.Close())
+	path := filepath.Join(streamsDir(c.Where(), mainAccount), "T", "msgs", "1.blk")
+	block, err := os.ReadFile(path)
+	check(t, err)
+	check(t, os.WriteFile(path, bytes.Replace(block, []byte("the newer"), []byte("the nEwer"), 1), 0o600))
+	_, err = connect(t, c.Config()).Table("T").Select(t.Context(), func(key string) bool { return key == "old" })
+	wantError(t, err, ErrDamaged)
 }
 
 // churn rewrites and deletes keys, of which one spans messages, and returns the values that are left.

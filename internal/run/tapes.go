@@ -36,10 +36,9 @@ func FindTapes(ctx context.Context, s *store.Store, pattern string) ([]*store.Ta
 	if _, err := path.Match(pattern, ""); err != nil {
 		return nil, errkind.BadInput.Errorf("%q is not a glob; use *, ? and [a-z]", pattern)
 	}
-	tapes, err := s.Tapes(ctx)
-	tapes = slices.DeleteFunc(tapes, func(tape *store.Tape) bool {
-		matched, _ := path.Match(pattern, tape.Name)
-		return !matched
+	tapes, err := s.TapesNamed(ctx, func(name string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
 	})
 	if err == nil && len(tapes) == 0 {
 		err = errkind.BadInput.Errorf("no tape's name matches %q; `ingest ls` lists them", pattern)
@@ -47,14 +46,17 @@ func FindTapes(ctx context.Context, s *store.Store, pattern string) ([]*store.Ta
 	return tapes, err
 }
 
-// listingPays is the number of tapes from which the whole index is read, sooner than each entry.
+// listingPays is the number of tapes from which the index is listed, sooner than each entry read.
 const listingPays = 32
 
 // TapesOf returns a run's tapes.
 func TapesOf(ctx context.Context, s *store.Store, run *store.Run) ([]*store.Tape, error) {
 	tapes, named := make([]*store.Tape, len(run.Tapes)), map[string]*store.Tape{}
 	if len(tapes) >= listingPays {
-		all, err := s.Tapes(ctx)
+		for _, ref := range run.Tapes {
+			named[ref.Name] = nil
+		}
+		all, err := s.TapesNamed(ctx, func(name string) bool { _, own := named[name]; return own })
 		if err != nil {
 			return nil, err
 		}

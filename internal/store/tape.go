@@ -131,7 +131,10 @@ func (s *Store) TapeByID(ctx context.Context, id canon.Hash) (*Tape, error) {
 
 // slots returns the index, by name.
 func (s *Store) slots(ctx context.Context) (map[string]*tapeSlot, error) {
-	entries, err := s.tapeIndex.List(ctx, "")
+	return slotsOf(s.tapeIndex.List(ctx, ""))
+}
+
+func slotsOf(entries []streams.Entry, err error) (map[string]*tapeSlot, error) {
 	slots := make(map[string]*tapeSlot, len(entries))
 	for _, entry := range entries {
 		slot := new(tapeSlot)
@@ -144,8 +147,14 @@ func (s *Store) slots(ctx context.Context) (map[string]*tapeSlot, error) {
 }
 
 // Tapes lists the sealed and the live tapes, in order of name.
-func (s *Store) Tapes(ctx context.Context) ([]*Tape, error) {
-	slots, err := s.slots(ctx)
+func (s *Store) Tapes(ctx context.Context) ([]*Tape, error) { return tapesIn(s.slots(ctx)) }
+
+// TapesNamed is Tapes for the names that are wanted.
+func (s *Store) TapesNamed(ctx context.Context, wanted func(name string) bool) ([]*Tape, error) {
+	return tapesIn(slotsOf(s.tapeIndex.Select(ctx, func(key string) bool { return wanted(streams.TokenText(key)) })))
+}
+
+func tapesIn(slots map[string]*tapeSlot, err error) ([]*Tape, error) {
 	var tapes []*Tape
 	for _, slot := range slots {
 		if slot.Tape != nil {

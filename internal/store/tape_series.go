@@ -41,14 +41,12 @@ func (q *TapeSeries) Read(ctx context.Context, index int) *TapeReader {
 }
 
 func (q *TapeSeries) preload(ctx context.Context, from int) {
-	var small []*streams.Reader
+	var logs []*streams.Reader
 	q.ready, q.next = nil, from
 	for bytes := int64(0); q.next < min(len(q.tapes), from+seriesTapes) && bytes < seriesBytes; q.next++ {
 		t := q.tapes[q.next]
 		reader := q.store.ReadTapeSoFar(t)
-		if q.ready, bytes = append(q.ready, reader), bytes+t.Bytes; t.End.Messages == 1 {
-			small = append(small, reader.reader)
-		}
+		q.ready, logs, bytes = append(q.ready, reader), append(logs, reader.reader), bytes+t.Bytes
 	}
-	streams.Preload(ctx, small)
+	streams.Preload(ctx, logs)
 }
