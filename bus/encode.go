@@ -15,9 +15,9 @@ type encoder struct {
 	// lastTurn is the latest turn, and lastTurnText its JSON. A fixed plan gives the same one each morning.
 	lastTurn     agent.Turn
 	lastTurnText []byte
-	// dateText begins the times of the day of UTC that starts at midnight.
-	midnight fixed.Time
-	dateText string
+	// Most events share their time with the one before.
+	lastTime     fixed.Time
+	lastTimeText []byte
 }
 
 // appendEvent appends the event's line without a newline.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -30,23 +29,9 @@ func (w *encoder) flag(name string, set bool) {
 }
 
 func (w *encoder) string(name, value string) {
-	if isPlain(value) {
-		w.text = append(append(append(append(w.text, name...), '"'), value...), `",`...)
-		return
-	}
 	// The only error says that bytes which are not UTF-8 became U+FFFD, as they do in canon.Marshal.
 	text, _ := jsontext.AppendQuote(append(w.text, name...), value)
 	w.text = append(text, ',')
-}
-
-// isPlain reports whether a string is ASCII that needs no escape.
-func isPlain(value string) bool {
-	for _, c := range []byte(value) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			return false
-		}
-	}
-	return true
 }
 
 func (w *encoder) number(name string, value float64) {
@@ -68,25 +53,12 @@ func (w *encoder) amount(name string, value fixed.Money) {
 	w.text = append(text, `",`...)
 }
 
-// time spells only the clock, as fixed.Time does, and keeps the date from one event to the next.
 func (w *encoder) time(name string, value fixed.Time) {
-	if w.dateText == "" || value < w.midnight || value >= w.midnight.Add(24*time.Hour) {
-		day := value.UTC().Truncate(24 * time.Hour)
-		w.midnight, w.dateText = fixed.TimeOf(day), day.Format(`"2006-01-02T`)
+	if value != w.lastTime || w.lastTimeText == nil {
+		text, _ := value.AppendText(append(w.lastTimeText[:0], '"')) // every Time is in a year of four digits
+		w.lastTime, w.lastTimeText = value, append(text, '"')
 	}
-	clock := uint64(value - w.midnight)
-	seconds, nanoseconds := uint32(clock/1e9), clock%1e9
-	hour, minute, second := byte(seconds/3600), byte(seconds/60%60), byte(seconds%60)
-	text := append(append(append(w.text, name...), w.dateText...), '0'+hour/10, '0'+hour%10, ':', '0'+minute/10, '0'+minute%10, ':', '0'+second/10, '0'+second%10)
-	if nanoseconds != 0 {
-		// The point takes the place of a leading 1, which keeps the zeros after it.
-		point := len(text)
-		text = strconv.AppendUint(text, 1e9+nanoseconds, 10)
-		for text[point] = '.'; text[len(text)-1] == '0'; {
-			text = text[:len(text)-1]
-		}
-	}
-	w.text = append(text, `Z",`...)
+	w.raw(name, w.lastTimeText)
 }
 
 func (w *encoder) hash(name string, value *canon.Hash) {
