@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/windhover-sim/windhover/internal/cli"
 	"github.com/windhover-sim/windhover/internal/ingest"
 	"github.com/windhover-sim/windhover/internal/ingest/feed"
 	"github.com/windhover-sim/windhover/internal/ingest/feed/parquet"
+	"github.com/windhover-sim/windhover/internal/run"
 	"github.com/windhover-sim/windhover/internal/spell"
 	"github.com/windhover-sim/windhover/internal/view/terminal"
 )
@@ -58,7 +58,8 @@ func (c *loadCommand) Run(ctx context.Context, env *cli.Env) error {
 func noteSeveralNames(env *cli.Env, tapes []ingest.Entry) {
 	var globs []string
 	for _, t := range tapes {
-		globs = append(globs, t.Name[:strings.LastIndexByte(t.Name, '-')]+"-*")
+		series, _ := run.SeriesOf(t.Name, t.Date)
+		globs = append(globs, series+"-*")
 	}
 	if globs = slices.Compact(slices.Sorted(slices.Values(globs))); len(globs) > 1 {
 		env.Notef("The days' symbols differ, so their tapes have %d names, such as %s and %s. To run them as one series, load them with --name.", len(globs), globs[0], globs[1])

@@ -163,13 +163,11 @@ func assembleNew(name string, fill func(*assembler) error) (*Prepared, error) {
 
 func prepared(a *assembler, prefix string) *Prepared {
 	p := &Prepared{assembler: a, Dropped: a.notes.Dropped(), Daily: a.daily.entries(a.symbols)}
-	wide := familiesIfWide(a.drafts)
+	if prefix == "" {
+		prefix = prefixIfWide(a.drafts)
+	}
 	for _, made := range a.drafts {
-		families := made.families
-		if wide != nil {
-			families = wide
-		}
-		t := store.Tape{Name: tapeName(prefix, families, made.header.Date), Header: made.header, Seal: &made.seal}
+		t := store.Tape{Name: tapeName(prefix, made.families, made.header.Date), Header: made.header, Seal: &made.seal}
 		for _, block := range made.blocks {
 			t.Bytes += int64(len(block.data) + block.size)
 		}

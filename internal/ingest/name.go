@@ -14,17 +14,17 @@ import (
 // mostNamed is the most symbols that a tape's name spells out.
 const mostNamed = 3
 
-// familiesIfWide returns the symbols of all days, if any day has too many to spell out. Such days
+// prefixIfWide returns one from the symbols of all days, if any day has too many to spell out. Such days
 // would otherwise change their name with each listing or halt, and history and grids go by name.
-func familiesIfWide(drafts []*draft) map[string]bool {
+func prefixIfWide(drafts []*draft) string {
 	if !slices.ContainsFunc(drafts, func(made *draft) bool { return len(made.families) > mostNamed }) {
-		return nil
+		return ""
 	}
 	all := map[string]bool{}
 	for _, made := range drafts {
 		maps.Copy(all, made.families)
 	}
-	return all
+	return prefixOf(all)
 }
 
 func checkPrefix(name string) error {
@@ -34,13 +34,18 @@ func checkPrefix(name string) error {
 	return store.CheckName("tape", name+"-YYYYMMDD")
 }
 
+func prefixOf(families map[string]bool) string {
+	tickers := slices.Sorted(maps.Keys(families))
+	prefix := strings.Join(tickers, "-")
+	if len(tickers) > mostNamed {
+		prefix = fmt.Sprintf("%s-and-%d", tickers[0], len(tickers)-1)
+	}
+	return cmp.Or(strings.ToLower(prefix), "side")
+}
+
 func tapeName(prefix string, families map[string]bool, date instrument.Date) string {
 	if prefix == "" {
-		tickers := slices.Sorted(maps.Keys(families))
-		if prefix = strings.Join(tickers, "-"); len(tickers) > mostNamed {
-			prefix = fmt.Sprintf("%s-and-%d", tickers[0], len(tickers)-1)
-		}
-		prefix = cmp.Or(strings.ToLower(prefix), "side")
+		prefix = prefixOf(families)
 	}
 	return prefix + date.Midnight().Format("-20060102")
 }

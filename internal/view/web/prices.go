@@ -47,10 +47,9 @@ func anyOpen(tapes []*store.Tape) bool {
 }
 
 func (s *site) pricesOf(ctx context.Context, tapes []*store.Tape, symbols []string) (*prices, error) {
-	var sources loop.Day
-	key := slices.Clone(symbols)
+	sources, key := loop.StoredSoFar(s.store, tapes...), slices.Clone(symbols)
 	for _, t := range tapes {
-		sources, key = append(sources, loop.StoredSoFar(s.store, t)...), append(key, t.Log)
+		key = append(key, t.Log)
 	}
 	open := anyOpen(tapes)
 	return cached(s.prices, strings.Join(key, " "), !open, func() (*prices, error) { return readPrices(ctx, sources, open, symbols) })
