@@ -33,15 +33,6 @@ const agentScript = `while read -r line; do
 done
 `
 
-const plan = `PLAN dip budget 0.5R ttl 15:45
-  WHEN velocity(1m) crosses below -0.05%
-  DO buy 100 shares @ bid
-  CANCEL-IF age >= 30s
-  TP +0.1%
-  EXIT spot < basis - 0.1%
-  ARM dip
-`
-
 const (
 	// A live tape takes about liveSteps × liveStep to stream.
 	liveSpeed = "30000"
@@ -68,7 +59,7 @@ type truth struct {
 func workspace(t *testing.T) *e2e.Workspace {
 	w := e2e.New(t, commands...)
 	w.Write("agent.sh", agentScript)
-	w.Write("dip.kestrel", plan)
+	w.Write("dip.kestrel", e2e.DipPlan)
 	return w
 }
 

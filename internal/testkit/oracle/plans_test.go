@@ -1,6 +1,10 @@
 package oracle_test
 
-import "time"
+import (
+	"time"
+
+	"github.com/windhover-sim/windhover/internal/testkit/e2e"
+)
 
 // trigger is a WHEN. It is called at each instant from the one after the plan was armed.
 type trigger func(m *market, now time.Duration) bool
@@ -24,15 +28,8 @@ type plan struct {
 }
 
 var dip = plan{
-	name: "dip",
-	text: `PLAN dip budget 0.5R ttl 15:45
-  WHEN velocity(1m) crosses below -0.05%
-  DO buy 100 shares @ bid
-  CANCEL-IF age >= 30s
-  TP +0.1%
-  EXIT spot < basis - 0.1%
-  ARM dip
-`,
+	name:      "dip",
+	text:      e2e.DipPlan,
 	ttl:       15*time.Hour + 45*time.Minute,
 	when:      velocityCrossesBelow(time.Minute, -5),
 	qty:       100,
