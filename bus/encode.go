@@ -1,6 +1,8 @@
 package bus
 
 import (
+	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/windhover-sim/windhover/agent"
@@ -146,17 +148,13 @@ func (w *encoder) turn(t *Turn) {
 	anyValue(w, `"measuredMs":`, t.MeasuredMs)
 	w.string(`"outcome":`, string(t.Outcome))
 	w.optionalString(`"reason":`, t.Reason)
-	if w.lastTurnText == nil || !sameTurn(t.Turn, w.lastTurn) {
-		w.lastTurn, w.lastTurnText = t.Turn, w.marshal(t.Turn)
+	if w.lastTurnText == nil || !reflect.DeepEqual(&t.Turn, &w.lastTurn) {
+		w.lastTurn = agent.Turn{Actions: slices.Clone(t.Turn.Actions), Journal: t.Turn.Journal}
+		w.lastTurnText = w.marshal(t.Turn)
 	}
 	w.raw(`"turn":`, w.lastTurnText)
 	anyValue(w, `"why":`, t.Why)
 	w.close()
-}
-
-// sameTurn goes by where the actions are, since they do not change.
-func sameTurn(a, b agent.Turn) bool {
-	return a.Journal == b.Journal && len(a.Actions) == len(b.Actions) && (len(a.Actions) == 0 || &a.Actions[0] == &b.Actions[0])
 }
 
 func (w *encoder) wake(k *Wake) {
